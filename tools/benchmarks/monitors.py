@@ -48,7 +48,7 @@ def large_report(bench: Bench) -> None:
     bench.report("report of 100,000 jobs: writing",
                  bench.time([bench.program, "report", folder]).seconds, "s")
     bench.report("  size", (folder / "report.html").stat().st_size / 2**20, "MiB")
-    subprocess.run([ROOT / "tools" / "install-packages", "bench-monitors"], check=True)
+    subprocess.run([ROOT / "tools" / "install-packages", "bench"], check=True)
     (bench.scratch / "blank.html").write_text("<p>")
     blank, opened = bench.fastest(lambda: photograph(bench, bench.scratch / "blank.html"),
                                   lambda: photograph(bench, folder / "report.html"))

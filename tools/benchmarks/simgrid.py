@@ -51,7 +51,7 @@ def compare(bench: Bench, program: Path, racks: int, jobs: int, ranks: int, iter
 
 
 def run(bench: Bench) -> None:
-    subprocess.run([ROOT / "tools" / "install-packages", "simgrid"], check=True)
+    subprocess.run([ROOT / "tools" / "install-packages", "bench"], check=True)
     program = bench.scratch / "simgrid_rings"
     source = Path(__file__).with_name("simgrid_rings.cpp")
     subprocess.run(["c++", "-std=c++20", "-O2", str(source), "-o", str(program), "-lsimgrid"], check=True)
