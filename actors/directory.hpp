@@ -1,22 +1,15 @@
 #pragma once
 
 #include <caf/actor_system.hpp>
-#include <caf/allowed_unsafe_message_type.hpp>
 #include <caf/execution_unit.hpp>
 #include <caf/typed_actor.hpp>
 #include <caf/typed_event_based_actor.hpp>
 #include <exception>
 #include <vector>
 
+#include "actors/envelope.hpp"
 #include "actors/post_office.hpp"
 #include "actors/runtime.hpp"
-
-/// These messages are handed over in memory. Those that travel between nodes go inside others.
-template <class Content>
-requires requires {
-  static_cast<trainyard::ActorKind>(Content::to);
-}
-struct caf::allowed_unsafe_message_type<Content> : std::true_type {};
 
 namespace trainyard {
 

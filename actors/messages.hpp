@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <tuple>
 #include <variant>
 #include <vector>
 
@@ -130,7 +131,7 @@ struct JobClosed : ToDispatcher {
 struct Ring {
   static constexpr ActorKind to = ActorKind::dispatcher;
   Alarm alarm;
-  Order order() const { return {static_cast<uint32_t>(alarm.kind) << 30 | alarm.attempt.job}; }
+  Order order() const { return {static_cast<uint32_t>(alarm.kind) << 30 | alarm.job}; }
 };
 
 }  // namespace trainyard::msg
@@ -146,6 +147,30 @@ using Message = std::variant<msg::OpenPlan, msg::Enrol, msg::Declare, msg::SetPr
                              msg::Hold, msg::Resume, msg::Arrived, msg::Completed, msg::Begin, msg::Computing,
                              msg::Ready, msg::Remind, msg::Advance,  //
                              msg::Ring, msg::Schedule>;
+
+/// A message's place in that list, or the list's length for any other type.
+template <class Content, uint32_t index = 0>
+constexpr uint32_t find_kind() {
+  if constexpr (index == std::variant_size_v<Message>)
+    return index;
+  else
+    return std::is_same_v<Content, std::variant_alternative_t<index, Message>>
+               ? index
+               : find_kind<Content, index + 1>();
+}
+
+template <class Content>
+inline constexpr uint32_t kind_of = find_kind<Content>();
+
+template <class Content>
+concept Posted = (kind_of<Content> != std::variant_size_v<Message>);
+
+template <template <class> class Part, class... Contents>
+std::tuple<Part<Contents>...> parts_of(const std::variant<Contents...>& message);
+
+/// A tuple with a `Part` for each kind of message.
+template <template <class> class Part>
+using ForEachKind = decltype(parts_of<Part>(Message()));
 
 /// A message on its way to another timeline.
 struct Letter {

@@ -5,21 +5,23 @@
 #include "actors/spawn.hpp"
 
 namespace trainyard {
-namespace {
 
-/// Has `receiver` handle `content` on the spot: the timeline is its mailbox. Its exceptions reach the caller.
-template <class Handle, class Content>
-void consume(const Handle& receiver, Content& content) {
-  static_assert(caf::detail::tl_contains<typename Handle::signatures, caf::reacts_to<Content>>::value,
-                "the receiver's interface does not take this message");
-  caf::mailbox_element_view<Content> element(nullptr, caf::make_message_id(), {}, content);
-  Directory::object_of<caf::scheduled_actor>(receiver).consume(element);
-}
+/// Where the message that is being delivered lies. Making an envelope for each would cost more than its
+/// handler.
+struct PostOffice::Counter {
+  template <class Content>
+  struct Tray {
+    Content content;
+    Envelope<Content> envelope{content};
+  };
 
-}  // namespace
+  ForEachKind<Tray> trays;
+  NoReply no_reply;
+};
 
 PostOffice::PostOffice(ActorRuntime& runtime, uint32_t shard, uint32_t workers, WallLog wall_log)
-    : shard_(shard),
+    : counter_(std::make_unique<Counter>()),
+      shard_(shard),
       wall_log_(std::move(wall_log)),
       directory_(std::make_unique<Directory>(runtime.system().system, workers)) {}
 
@@ -27,12 +29,27 @@ PostOffice::~PostOffice() = default;
 
 void PostOffice::take_in(Mailbag& bag) {
   if (bag.letters.empty()) return;  // Writing would take the cache line from the other thread.
-  for (Letter& letter : bag.letters) timeline_.post(letter.stamp, std::move(letter.message));
+  for (Letter& letter : bag.letters)
+    std::visit([&](auto& content) { post(letter.stamp, std::move(content)); }, letter.message);
   bag.letters.clear();
 }
 
+/// Runs the receiver's behaviour on the spot: the timeline is its mailbox. Its exceptions reach the caller.
+template <class Content, class Handle>
+void PostOffice::hand_to(const Handle& receiver) {
+  static_assert(caf::detail::tl_contains<typename Handle::signatures, caf::reacts_to<Content>>::value,
+                "the receiver's interface does not take this message");
+  auto& tray = std::get<Counter::Tray<Content>>(counter_->trays);
+  Directory::object_of<caf::scheduled_actor>(receiver).current_behavior()(counter_->no_reply, tray.envelope);
+  if constexpr (!std::is_trivially_destructible_v<Content>) tray.content = {};
+}
+
 template <class Content>
-void PostOffice::deliver(Content& content) {
+void PostOffice::deliver(uint32_t slot) {
+  auto& [slots, free] = std::get<Pigeonholes<Content>>(waiting_);
+  const Content& content = std::get<Counter::Tray<Content>>(counter_->trays).content = std::move(slots[slot]);
+  free.push_back(slot);
+
   Directory& directory = *directory_;
   const bool logged = wall_log_.on();
   const double began = logged ? wall_log_.now() : 0;
@@ -40,33 +57,37 @@ void PostOffice::deliver(Content& content) {
   RankId rank = 0;
   if constexpr (Content::to == ActorKind::dispatcher) {
     ++delivered_.dispatcher;
-    consume(directory.dispatcher, content);
+    hand_to<Content>(directory.dispatcher);
   } else if constexpr (Content::to == ActorKind::scheduler) {
     ++delivered_.scheduler;
-    consume(directory.scheduler, content);
+    hand_to<Content>(directory.scheduler);
   } else if constexpr (Content::to == ActorKind::fabric) {
     ++delivered_.fabric;
     index = shard_;
-    consume(directory.fabric, content);
+    hand_to<Content>(directory.fabric);
   } else if constexpr (Content::to == ActorKind::worker) {
     ++delivered_.worker;
     index = content.worker;
     if (!directory.workers[index]) spawn_worker(*this, index);
-    consume(directory.workers[index], content);
+    hand_to<Content>(directory.workers[index]);
   } else {
     index = content.attempt.job;
     rank = content.rank;
     if (directory.crews[index].attempt != content.attempt.number) return;
     ++delivered_.process;
-    consume(directory.crews[index].processes[rank], content);
+    hand_to<Content>(directory.crews[index].processes[rank]);
   }
   if (logged) wall_log_.add(began, Content::to, index, rank, WallSpan::Activity::message);
 }
 
 uint64_t PostOffice::deliver_until(Time end, uint64_t most) {
+  static constexpr auto deliveries = []<class... Contents>(std::type_identity<std::variant<Contents...>>) {
+    return std::array{&PostOffice::deliver<Contents>...};
+  }(std::type_identity<Message>());
   uint64_t count = 0;
   for (; count < most && timeline_.next_time() < end; ++count) {
-    std::visit([this](auto& content) { deliver(content); }, timeline_.pop());
+    const Ticket ticket = timeline_.pop();
+    (this->*deliveries[ticket.kind])(ticket.slot);
   }
   return count;
 }

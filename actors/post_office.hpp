@@ -51,7 +51,7 @@ class PostOffice {
   template <class Content>
   void send(Time at, Content content) {
     const Stamp stamp = stamp_for(at, content);
-    timeline_.post(stamp, std::move(content));
+    post(stamp, std::move(content));
   }
 
   /// Sends to the timeline behind mailbag number `bag`; or, if there are no mailbags, to this one.
@@ -77,12 +77,32 @@ class PostOffice {
   const EngineStatistics::Messages& delivered() const { return delivered_; }
 
  private:
-  template <class Content, size_t index = 0>
-  static constexpr uint64_t kind_of() {
-    if constexpr (std::is_same_v<Content, std::variant_alternative_t<index, Message>>)
-      return index;
-    else
-      return kind_of<Content, index + 1>();
+  /// Where a waiting message is kept.
+  struct Ticket {
+    uint32_t kind = 0;
+    uint32_t slot = 0;
+  };
+
+  /// The waiting messages of one kind.
+  template <class Content>
+  struct Pigeonholes {
+    std::vector<Content> slots;
+    std::vector<uint32_t> free;
+  };
+
+  struct Counter;
+
+  template <class Content>
+  void post(const Stamp& stamp, Content content) {
+    auto& [slots, free] = std::get<Pigeonholes<Content>>(waiting_);
+    if (free.empty()) [[unlikely]] {
+      free.push_back(static_cast<uint32_t>(slots.size()));
+      slots.emplace_back();
+    }
+    const uint32_t slot = free.back();
+    free.pop_back();
+    slots[slot] = std::move(content);
+    timeline_.post(stamp, {kind_of<Content>, slot});
   }
 
   // A shard's count depends on how the cluster is cut, but it orders only messages that are alike in every
@@ -90,13 +110,19 @@ class PostOffice {
   template <class Content>
   Stamp stamp_for(Time at, const Content& content) {
     const msg::Order order = content.order();
-    return {at, kind_of<Content>() << 58 | uint64_t{order.major} << 26 | order.minor, ++serial_};
+    return {at, uint64_t{kind_of<Content>} << Stamp::kind_shift | uint64_t{order.major} << 26 | order.minor,
+            ++serial_};
   }
 
   template <class Content>
-  void deliver(Content& content);
+  void deliver(uint32_t slot);
 
-  Timeline<Message> timeline_;
+  template <class Content, class Handle>
+  void hand_to(const Handle& receiver);
+
+  Timeline<Ticket> timeline_;
+  ForEachKind<Pigeonholes> waiting_;
+  std::unique_ptr<Counter> counter_;
   uint64_t serial_ = 0;
   std::span<Mailbag> mailbags_;
   uint32_t shard_;

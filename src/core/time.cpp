@@ -1,6 +1,6 @@
 #include "core/time.hpp"
 
-#include <fmt/core.h>
+#include <fmt/compile.h>
 
 #include <ostream>
 
@@ -8,10 +8,10 @@ namespace trainyard {
 
 std::string format_seconds(Time time) {
   const bool negative = time < Time();
-  const Time::Ticks nanoseconds = ((negative ? -time.ticks() : time.ticks()) + 500) / 1000;
-  return fmt::format("{}{}.{:09}", negative && nanoseconds != 0 ? "-" : "",
-                     static_cast<int64_t>(nanoseconds / 1'000'000'000),
-                     static_cast<int64_t>(nanoseconds % 1'000'000'000));
+  const Time::Ticks rounded = (negative ? -time.ticks() : time.ticks()) + 500;
+  const auto seconds = static_cast<int64_t>(rounded / Time::s(1).ticks());
+  const int64_t nanoseconds = static_cast<int64_t>(rounded - Time::s(seconds).ticks()) / 1000;
+  return fmt::format(FMT_COMPILE("{}{}.{:09}"), negative && rounded >= 1000 ? "-" : "", seconds, nanoseconds);
 }
 
 std::ostream& operator<<(std::ostream& out, Time time) {

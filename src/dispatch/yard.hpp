@@ -20,6 +20,7 @@ class Yard {
 
   const DispatchSettings& settings() const { return scenario_.settings.dispatch; }
   const Job& job(JobId id) const { return scenario_.jobs[id]; }
+  size_t job_count() const { return scenario_.jobs.size(); }
   Time now() const { return now_; }
   uint64_t free_gpus() const { return free_.total(); }
 

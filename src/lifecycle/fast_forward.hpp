@@ -8,23 +8,9 @@
 
 #include "lifecycle/exposure.hpp"
 #include "lifecycle/pace.hpp"
+#include "lifecycle/sleep_controls.hpp"
 
 namespace trainyard {
-
-/// What fast-forward can do to a job.
-class SleepControls {
- public:
-  virtual ~SleepControls() = default;
-
-  /// Its processes stop before `iteration`; without one, an earlier hold is lifted.
-  virtual void hold(JobId job, std::optional<uint64_t> iteration) = 0;
-
-  /// Its held processes go on, `skipped` iterations and `delay` later.
-  virtual void resume(JobId job, uint64_t skipped, Time delay) = 0;
-
-  /// Asks for `FastForward::alarm` at `at`.
-  virtual void set_alarm(JobId job, Time at) = 0;
-};
 
 /// Lets jobs that are connected through shared links sleep through iterations together, once each has a
 /// steady pace. A job that joins or leaves them wakes them all.

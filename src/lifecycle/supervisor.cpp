@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "lifecycle/fast_forward.hpp"
 #include "lifecycle/stalemate.hpp"
 
 namespace trainyard {
@@ -22,6 +23,20 @@ double work_of(const Job& job, uint64_t iterations) {
 
 }  // namespace
 
+/// One attempt of a job that has processes.
+struct Supervisor::Training {
+  uint32_t ranks = 0;
+  JobPlans plans;
+  Ledger ledger;
+};
+
+struct Supervisor::Started {
+  Time since;
+  Time working_since;                  ///< After any restart overhead.
+  Time elapsed;                        ///< Of a fixed length, up to the last preemption.
+  std::unique_ptr<Training> training;  ///< Only while it runs.
+};
+
 Supervisor::Supervisor(const Scenario& scenario, Supervision supervision, SupervisorOutbox& outbox)
     : scenario_(scenario),
       supervision_(std::move(supervision)),
@@ -30,9 +45,10 @@ Supervisor::Supervisor(const Scenario& scenario, Supervision supervision, Superv
       planner_(scenario),
       records_(scenario.jobs.size()),
       stages_(scenario.jobs.size(), Stage::unsubmitted),
-      elapsed_(scenario.jobs.size()) {
+      started_(scenario.jobs.size()),
+      alarms_(scenario.jobs.size()) {
   if (scenario.settings.training.fast_forward)
-    fast_forward_.emplace(static_cast<SleepControls&>(*this), scenario.jobs.size());
+    fast_forward_ = std::make_unique<FastForward>(static_cast<SleepControls&>(*this), scenario.jobs.size());
   for (const Job& job : scenario.jobs) {
     if (job.rejected || job.background) continue;
     ++foreground_left_;
@@ -41,6 +57,8 @@ Supervisor::Supervisor(const Scenario& scenario, Supervision supervision, Superv
   if (!all_finished()) outbox_.set_alarm(scenario.jobs.front().submit, {Alarm::Kind::submit});
 }
 
+Supervisor::~Supervisor() = default;
+
 bool Supervisor::is_current(Attempt attempt) const {
   return stages_[attempt.job] == Stage::running && attempt.number == attempt_of(attempt.job).number;
 }
@@ -48,16 +66,27 @@ bool Supervisor::is_current(Attempt attempt) const {
 void Supervisor::ring(const Alarm& alarm, Time now) {
   if (all_finished()) return;
   now_ = now;
+  handle(alarm);
+  announce_alarm();
+}
+
+void Supervisor::announce_alarm() {
+  if (const std::optional<JobAlarms::Due> due = alarms_.announce())
+    outbox_.set_alarm(due->at, {due->wakes ? Alarm::Kind::wake : Alarm::Kind::finish, due->job});
+}
+
+void Supervisor::handle(const Alarm& alarm) {
   switch (alarm.kind) {
     case Alarm::Kind::finish:
-      if (is_current(alarm.attempt)) finish(alarm.attempt.job);
+      if (alarms_.take({now_, alarm.job})) finish(alarm.job);
       return;
     case Alarm::Kind::wake:
-      return fast_forward_->alarm(alarm.attempt.job, now);
+      if (alarms_.take({now_, alarm.job, true})) fast_forward_->alarm(alarm.job, now_);
+      return;
     case Alarm::Kind::submit:
       return submit_due_jobs();
     case Alarm::Kind::decide:
-      if (std::exchange(decision_wanted_, false) || dispatcher_.next_decision() <= now) decide();
+      if (std::exchange(decision_wanted_, false) || dispatcher_.next_decision() <= now_) decide();
       return;
   }
 }
@@ -97,13 +126,13 @@ void Supervisor::decide() {
     outbox_.set_alarm(next, {Alarm::Kind::decide});
   peak_waiting_jobs_ = std::max<uint64_t>(peak_waiting_jobs_, dispatcher_.waiting_jobs());
   for (Observer* observer : supervision_.observers)
-    observer->cluster_changed({now_, dispatcher_.busy_gpus(), dispatcher_.waiting_jobs(), running_.size()});
+    observer->cluster_changed({now_, dispatcher_.busy_gpus(), dispatcher_.waiting_jobs(), running_jobs_});
   refuse_endless_wait();
 }
 
 /// Background jobs run until the others end, so once they alone run and nothing can change that, nobody ends.
 void Supervisor::refuse_endless_wait() const {
-  if (running_endless_ < running_.size() || next_submission_ < scenario_.jobs.size() ||
+  if (running_endless_ < running_jobs_ || next_submission_ < scenario_.jobs.size() ||
       policy_alarm_ != Time::never())
     return;
   throw stalemate(now_, describe_queue());
@@ -111,16 +140,16 @@ void Supervisor::refuse_endless_wait() const {
 
 Time Supervisor::remaining_work(JobId job) {
   const Job& described = scenario_.jobs[job];
-  const auto running = running_.find(job);
-  if (described.recipe) {
-    const uint64_t finished =
-        running == running_.end() ? records_[job].iterations : running->second.ledger->finished(now_);
-    return described.recipe->ideal_time(described.iterations - finished);
-  }
+  const Started* started = started_[job].get();
+  const bool running = stages_[job] == Stage::running;
+  if (described.recipe)
+    return described.recipe->ideal_time(described.iterations - (running
+                                                                    ? started->training->ledger.finished(now_)
+                                                                    : records_[job].iterations));
   if (is_endless(described)) return Time::never();
 
-  const Time left = described.duration - elapsed_[job];
-  return running == running_.end() ? left : left - std::max(now_ - running->second.working_since, Time());
+  const Time left = described.duration - (started ? started->elapsed : Time());
+  return running ? left - std::max(now_ - started->working_since, Time()) : left;
 }
 
 void Supervisor::start(JobId job, const Allocation& allocation) {
@@ -129,16 +158,20 @@ void Supervisor::start(JobId job, const Allocation& allocation) {
   if (!std::exchange(record.started, true)) record.start = now_;
   record.allocation = allocation;
   stages_[job] = Stage::running;
-  Running& running = running_[job] = {now_, now_ + overhead};
+  if (!started_[job]) started_[job] = std::make_unique<Started>();
+  Started& started = *started_[job];
+  started.since = now_;
+  started.working_since = now_ + overhead;
+  ++running_jobs_;
   if (is_endless(scenario_.jobs[job])) ++running_endless_;
   for (Observer* observer : supervision_.observers) observer->job_started(job, now_, allocation);
 
-  if (scenario_.jobs[job].recipe) return launch(job, running);
+  if (scenario_.jobs[job].recipe) return launch(job, started);
   if (const Time left = remaining_work(job); left != Time::never())
-    outbox_.set_alarm(running.working_since + left, {Alarm::Kind::finish, attempt_of(job)});
+    alarms_.set({started.working_since + left, job});
 }
 
-void Supervisor::launch(JobId job, Running& running) {
+void Supervisor::launch(JobId job, Started& started) {
   const Job& described = scenario_.jobs[job];
   const Settings& settings = scenario_.settings;
   JobRecord& record = records_[job];
@@ -150,46 +183,50 @@ void Supervisor::launch(JobId job, Running& running) {
 
   const JobId draws_as = supervision_.solo ? supervision_.solo->first : job;
   Deployment deployment = described.recipe->deploy(
-      record.allocation, {settings, draws_as, described.iterations, running.working_since,
+      record.allocation, {settings, draws_as, described.iterations, started.working_since,
                           supervision_.wants_computing, supervision_.wants_spans});
-  running.ranks = static_cast<uint32_t>(deployment.processes.size());
-  running.plans =
+  const auto ranks = static_cast<uint32_t>(deployment.processes.size());
+  started.training = std::make_unique<Training>(Training{
+      ranks,
       planner_.acquire(draws_as, deployment.communicators,
-                       described.algorithm.empty() ? settings.collective.algorithm : described.algorithm);
-  running.ledger = std::make_unique<Ledger>(job, running.ranks, record, supervision_.observers, now_);
-  record.algorithm = running.plans.algorithm;
-  outbox_.launch_job({attempt_of(job), draws_as, running.working_since, record.iterations,
-                      described.iterations, std::move(deployment.processes), running.plans.communicators});
+                       described.algorithm.empty() ? settings.collective.algorithm : described.algorithm),
+      Ledger(job, ranks, record, supervision_.observers, now_)});
+  const JobPlans& plans = started.training->plans;
+  record.algorithm = plans.algorithm;
+  outbox_.launch_job({attempt_of(job), draws_as, started.working_since, record.iterations,
+                      described.iterations, std::move(deployment.processes), plans.communicators});
   if (fast_forward_)
-    fast_forward_->add(job, described.iterations, *running.ledger,
-                       exposure_of(*described.recipe, running.plans, settings), now_);
+    fast_forward_->add(job, described.iterations, started.training->ledger,
+                       exposure_of(*described.recipe, plans, settings), now_);
 }
 
 void Supervisor::iteration_done(Attempt attempt, IterationRecord&& record, Time now) {
   if (!is_current(attempt)) return;
   now_ = now;
-  const WholeIteration* whole = running_.at(attempt.job).ledger->add(std::move(record), now);
+  const WholeIteration* whole = started_[attempt.job]->training->ledger.add(std::move(record), now);
   if (whole == nullptr) return;
   if (whole->iteration + 1 == scenario_.jobs[attempt.job].iterations)
-    outbox_.set_alarm(std::max(whole->end, now), {Alarm::Kind::finish, attempt});
+    alarms_.set({std::max(whole->end, now), attempt.job});
   else if (fast_forward_)
     fast_forward_->note_iteration(attempt.job, *whole, now);
+  announce_alarm();
 }
 
 void Supervisor::stop(JobId job) {
-  const auto entry = running_.find(job);
-  Running& running = entry->second;
-  records_[job].held += now_ - running.since;
+  Started& started = *started_[job];
+  records_[job].held += now_ - started.since;
   if (is_endless(scenario_.jobs[job])) --running_endless_;
-  if (running.ledger) {
+  if (started.training) {
     if (fast_forward_) fast_forward_->remove(job, now_);
-    running.ledger->close(now_);
-    planner_.release(running.plans);
+    started.training->ledger.close(now_);
+    planner_.release(started.training->plans);
     outbox_.stop_job(job);
+    started.training.reset();
   } else {
-    elapsed_[job] += std::max(now_ - running.working_since, Time());
+    started.elapsed += std::max(now_ - started.working_since, Time());
   }
-  running_.erase(entry);
+  alarms_.cancel(job);
+  --running_jobs_;
 }
 
 void Supervisor::finish(JobId job) {
@@ -207,6 +244,7 @@ void Supervisor::conclude(JobId job) {
   if (was_running) stop(job);
 
   stages_[job] = Stage::finished;
+  started_[job].reset();
   ++jobs_finished_;
   finished_work_ += work_of(described, described.iterations);
 
@@ -229,36 +267,35 @@ void Supervisor::job_closed(JobId job, uint64_t packets) {
 }
 
 void Supervisor::hold(JobId job, std::optional<uint64_t> iteration) {
-  outbox_.hold(attempt_of(job), running_.at(job).ranks, iteration);
+  outbox_.hold(attempt_of(job), started_[job]->training->ranks, iteration);
 }
 
 void Supervisor::resume(JobId job, uint64_t skipped, Time delay) {
-  const Running& running = running_.at(job);
-  outbox_.wake(attempt_of(job), running.ranks, skipped, running.ledger->whole_iterations(), delay);
+  const Training& training = *started_[job]->training;
+  outbox_.wake(attempt_of(job), training.ranks, skipped, training.ledger.whole_iterations(), delay);
 }
 
 void Supervisor::set_alarm(JobId job, Time at) {
-  if (!is_endless(scenario_.jobs[job])) outbox_.set_alarm(at, {Alarm::Kind::wake, attempt_of(job)});
+  if (!is_endless(scenario_.jobs[job])) alarms_.set({at, job, true});
 }
 
 double Supervisor::share_done() const {
   double done = finished_work_;
-  for (const auto& [job, running] : running_)
-    if (running.ledger) done += work_of(scenario_.jobs[job], records_[job].iterations);
+  for (const JobId job : training_jobs()) done += work_of(scenario_.jobs[job], records_[job].iterations);
   return work_ > 0 ? done / work_ : 1;
 }
 
 std::vector<JobId> Supervisor::training_jobs() const {
   std::vector<JobId> jobs;
-  for (const auto& [job, running] : running_)
-    if (running.ledger) jobs.push_back(job);
+  for (JobId job = 0; job < stages_.size(); ++job)
+    if (stages_[job] == Stage::running && scenario_.jobs[job].recipe) jobs.push_back(job);
   return jobs;
 }
 
 std::vector<std::string> Supervisor::describe_queue() const {
   std::vector<std::string> lines;
-  for (const auto& [job, running] : running_)
-    if (is_endless(scenario_.jobs[job]))
+  for (JobId job = 0; job < next_submission_; ++job)
+    if (stages_[job] == Stage::running && is_endless(scenario_.jobs[job]))
       lines.push_back(
           fmt::format("{} holds {} GPUs in the background, and waits for the other jobs to end; give it a "
                       "length, or leave them room",

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -8,10 +7,14 @@
 #include <vector>
 
 #include "dispatch/dispatcher.hpp"
-#include "lifecycle/fast_forward.hpp"
+#include "lifecycle/job_alarms.hpp"
 #include "lifecycle/planner.hpp"
+#include "lifecycle/sleep_controls.hpp"
+#include "results/observer.hpp"
 
 namespace trainyard {
+
+class FastForward;
 
 /// One of a job's spells on GPUs. Messages carry it, so that those of a preempted spell are dropped.
 struct Attempt {
@@ -23,7 +26,7 @@ struct Attempt {
 struct Alarm {
   enum class Kind : uint8_t { finish, wake, submit, decide };
   Kind kind = Kind::decide;
-  Attempt attempt;
+  JobId job = 0;
 };
 
 /// What a job's processes need to begin.
@@ -69,6 +72,7 @@ class Supervisor final : private SleepControls {
  public:
   /// Sets the first alarm. `scenario` and `outbox` must outlive it.
   Supervisor(const Scenario& scenario, Supervision supervision, SupervisorOutbox& outbox);
+  ~Supervisor() override;
 
   void ring(const Alarm& alarm, Time now);
   void iteration_done(Attempt attempt, IterationRecord&& record, Time now);
@@ -94,13 +98,8 @@ class Supervisor final : private SleepControls {
  private:
   enum class Stage : uint8_t { unsubmitted, waiting, running, finished };
 
-  struct Running {
-    Time since;
-    Time working_since;  ///< After any restart overhead.
-    uint32_t ranks = 0;
-    JobPlans plans;
-    std::unique_ptr<Ledger> ledger;  ///< Absent for a job of fixed length.
-  };
+  struct Training;
+  struct Started;
 
   void hold(JobId job, std::optional<uint64_t> iteration) override;
   void resume(JobId job, uint64_t skipped, Time delay) override;
@@ -110,11 +109,13 @@ class Supervisor final : private SleepControls {
   bool is_current(Attempt attempt) const;
   Time remaining_work(JobId job);
 
+  void handle(const Alarm& alarm);
+  void announce_alarm();
   void submit_due_jobs();
   void want_decision();
   void decide();
   void start(JobId job, const Allocation& allocation);
-  void launch(JobId job, Running& running);
+  void launch(JobId job, Started& started);
   void stop(JobId job);
   void finish(JobId job);
   void conclude(JobId job);
@@ -125,18 +126,19 @@ class Supervisor final : private SleepControls {
   SupervisorOutbox& outbox_;
   Dispatcher dispatcher_;
   Planner planner_;
-  std::optional<FastForward> fast_forward_;
+  std::unique_ptr<FastForward> fast_forward_;
   Time now_;
 
   std::vector<JobRecord> records_;
   std::vector<Stage> stages_;
-  std::map<JobId, Running> running_;
-  std::vector<Time> elapsed_;  ///< By job of fixed length, up to its last preemption.
+  std::vector<std::unique_ptr<Started>> started_;  ///< By job, from its first start to its finish.
+  JobAlarms alarms_;
   JobId next_submission_ = 0;
   bool decision_wanted_ = false;
   Time policy_alarm_ = Time::never();
 
   uint64_t foreground_left_ = 0;
+  uint64_t running_jobs_ = 0;
   uint64_t running_endless_ = 0;
   uint64_t jobs_finished_ = 0;
   uint64_t peak_waiting_jobs_ = 0;

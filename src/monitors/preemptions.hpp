@@ -1,7 +1,8 @@
 #pragma once
 
+#include <deque>
 #include <filesystem>
-#include <map>
+#include <vector>
 
 #include "results/observer.hpp"
 
@@ -10,17 +11,17 @@ namespace trainyard {
 /// When preempted jobs were without their GPUs, which jobs.csv cannot say and the report needs.
 class Preemptions final : public Observer {
  public:
-  void job_preempted(JobId job, Time now) override { gaps_[job].push_back({now, Time::never()}); }
-
-  void job_started(JobId job, Time now, const Allocation& /*allocation*/) override {
-    if (const auto gaps = gaps_.find(job); gaps != gaps_.end()) gaps->second.back().end = now;
-  }
+  void job_preempted(JobId job, Time now) override;
+  void job_started(JobId job, Time now, const Allocation& allocation) override;
 
   /// Writes preemptions.csv, unless there were none.
   void write(const std::filesystem::path& folder) const;
 
  private:
-  std::map<JobId, std::vector<Interval>> gaps_;
+  // There may be millions, so a job's gaps are chained by their numbers, counted from 1.
+  std::deque<Interval> gaps_;
+  std::deque<uint32_t> earlier_;  ///< By gap: its job's gap before it, or 0.
+  std::vector<uint32_t> latest_;  ///< By job.
 };
 
 }  // namespace trainyard

@@ -1,6 +1,8 @@
 #include <gmock/gmock.h>
 
 #include <deque>
+#include <random>
+#include <set>
 #include <string>
 
 #include "actors/sync/timeline.hpp"
@@ -22,6 +24,26 @@ TEST(Timeline, OrdersByTimeThenKeyThenSerial) {
   while (timeline.next_time() != Time::never()) order += timeline.pop();
   EXPECT_EQ(order, "abcde");
   EXPECT_EQ(timeline.now(), Time::us(2));
+}
+
+TEST(Timeline, AgreesWithASortedSet) {
+  std::mt19937_64 random(1);
+  Timeline<uint64_t> timeline;
+  std::set<std::tuple<Time, uint64_t, uint64_t>> expected;
+  for (uint64_t serial = 0; serial < 20'000 || !expected.empty();) {
+    if (serial < 20'000 && (expected.empty() || random() % 100 < 52)) {
+      const Time at = timeline.now() + Time::ps(random() % 2 == 0 ? 0 : random() % 5);
+      const uint64_t kind = random() % 3 * 31;
+      const uint64_t key = kind << Stamp::kind_shift | random() % 4;
+      timeline.post({at, key, serial}, serial);
+      expected.emplace(at, key, serial++);
+      continue;
+    }
+    const auto [at, key, least] = expected.extract(expected.begin()).value();
+    ASSERT_EQ(timeline.next_time(), at);
+    ASSERT_EQ(timeline.pop(), least);
+  }
+  EXPECT_EQ(timeline.next_time(), Time::never());
 }
 
 TEST(Timeline, RefusesAMessageFromThePast) {

@@ -3,7 +3,7 @@
 namespace trainyard {
 
 PreemptivePolicy::PreemptivePolicy(Yard& yard)
-    : Policy(yard), running_([this](JobId job) { return standing(job); }) {}
+    : Policy(yard), running_(yard.job_count(), [this](JobId job) { return standing(job); }) {}
 
 void PreemptivePolicy::submit(JobId job) {
   waiting_.push(yard_.job(job), {standing(job).key, job});

@@ -6,16 +6,9 @@
 #include <vector>
 
 #include "dispatch/placer.hpp"
+#include "dispatch/rank_heap.hpp"
 
 namespace trainyard {
-
-/// A job's claim to run: the least comes first.
-struct Rank {
-  Time key;
-  JobId job = 0;
-
-  friend auto operator<=>(const Rank&, const Rank&) = default;
-};
 
 /// Waiting jobs by rank. Those of one footprint fit or fail together, so a pass through the queue takes a
 /// step per footprint and per job that starts, however many wait.

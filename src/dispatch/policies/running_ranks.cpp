@@ -2,40 +2,48 @@
 
 namespace trainyard {
 
+RunningRanks::RunningRanks(size_t jobs, std::function<Standing(JobId)> standing)
+    : standing_(std::move(standing)), places_(jobs), lane_of_(jobs, no_lane) {}
+
 void RunningRanks::insert(JobId job, const Standing& standing, Time now) {
-  const Rank at_zero{standing.key + now * standing.falls_by, job};
-  if (job >= entries_.size()) entries_.resize(job + 1);
-  entries_[job] = {standing.falls_by, lanes_[standing.falls_by].ranks.insert(at_zero).first};
+  lane_of_[job] = standing.falls_by;
+  lane(standing.falls_by).push({standing.key + now * standing.falls_by, job});
 }
 
 void RunningRanks::erase(JobId job) {
-  const Entry& entry = entries_[job];
-  const auto lane = lanes_.find(entry.lane);
-  lane->second.ranks.erase(entry.rank);
-  if (lane->second.ranks.empty()) lanes_.erase(lane);
+  if (places_.has(job)) {
+    const auto found = lanes_.find(lane_of_[job]);
+    found->second.erase(job);
+    if (found->second.empty()) lanes_.erase(found);
+  }
+  lane_of_[job] = no_lane;
 }
 
 void RunningRanks::begin_walk() {
-  for (auto& [falls_by, lane] : lanes_) lane.walked = lane.ranks.end();
+  // Most of those that the last walk reached have been preempted since.
+  for (const Rank& at_zero : walked_)
+    if (lane_of_[at_zero.job] != no_lane && !places_.has(at_zero.job))
+      lane(lane_of_[at_zero.job]).push(at_zero);
+  walked_.clear();
 }
 
 std::optional<Rank> RunningRanks::next_worse_than(const Rank& rank, Time now) {
   while (true) {
     Rank worst = rank;
     Lane* worst_lane = nullptr;
-    for (auto& [falls_by, lane] : lanes_) {
-      if (lane.walked == lane.ranks.begin()) continue;
-      const Rank& at_zero = *std::prev(lane.walked);
-      const Rank bound{at_zero.key - now * falls_by, at_zero.job};
+    for (auto& [falls_by, ranks] : lanes_) {
+      if (ranks.empty()) continue;
+      const Rank bound{ranks.top().key - now * falls_by, ranks.top().job};
       if (bound <= worst) continue;
       worst = bound;
-      worst_lane = &lane;
+      worst_lane = &ranks;
     }
     if (!worst_lane) return std::nullopt;
 
     const Standing standing = standing_(worst.job);
     if (standing.key >= worst.key) {
-      --worst_lane->walked;
+      walked_.push_back(worst_lane->top());
+      worst_lane->erase(worst.job);
       return worst;
     }
     erase(worst.job);
