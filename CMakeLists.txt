@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(trainyard VERSION 0.1.0 LANGUAGES CXX)
+project(trainyard VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "simulator of GPU clusters that train many models at once")
 
 option(TRAINYARD_TESTS "Build the tests" OFF)
 set(TRAINYARD_SANITIZE "" CACHE STRING "Sanitizers to build with, such as thread or address,undefined")
@@ -14,14 +14,36 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+# Another compiler's new warnings must not stop a user's build.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options(-Werror)
+endif()
 # Fused multiply-adds would make results depend on the processor.
-add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Werror -ffp-contract=off)
+add_compile_options(-ffp-contract=off)
 if(TRAINYARD_SANITIZE)
   add_compile_options(-fsanitize=${TRAINYARD_SANITIZE} -fno-sanitize-recover=all -O1 -g1)
   add_link_options(-fsanitize=${TRAINYARD_SANITIZE})
 endif()
 
-find_package(Threads REQUIRED)
+include(cmake/libraries.cmake)
+include(cmake/embed.cmake)
+# These are compiled in, so programs that link trainyard do without them.
+find_package(Boost REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_file(D3_SCRIPT d3.min.js PATHS /usr/share/javascript/d3 REQUIRED)
+
+# The objects of all folders in one archive, with include/trainyard as its interface.
+add_library(trainyard_library STATIC)
+set_target_properties(trainyard_library PROPERTIES OUTPUT_NAME trainyard EXPORT_NAME trainyard)
+target_include_directories(trainyard_library INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(trainyard_library INTERFACE cxx_std_20)
+target_compile_options(trainyard_library INTERFACE -ffp-contract=off)
+target_link_libraries(trainyard_library PRIVATE ${trainyard_outside_libraries})
+if(TRAINYARD_SANITIZE)
+  target_link_options(trainyard_library INTERFACE -fsanitize=${TRAINYARD_SANITIZE})
+endif()
 
 # Makes the current folder the library trainyard_NAME. It can include only the folders that it USES and theirs:
 # each is reached through an include directory of its own. LINKS are outside libraries, kept out of its headers.
@@ -37,6 +59,7 @@ function(trainyard_folder name)
     add_library(trainyard_${name} STATIC ${sources})
     target_include_directories(trainyard_${name} PUBLIC ${include_root})
     target_link_libraries(trainyard_${name} PUBLIC ${folder_USES} PRIVATE ${folder_LINKS})
+    target_sources(trainyard_library PRIVATE $<TARGET_OBJECTS:trainyard_${name}>)
   else()
     add_library(trainyard_${name} INTERFACE)
     target_include_directories(trainyard_${name} INTERFACE ${include_root})
@@ -53,3 +76,6 @@ foreach(list_file IN LISTS folders)
   get_filename_component(folder ${list_file} DIRECTORY)
   add_subdirectory(${folder})
 endforeach()
+
+include(cmake/install.cmake)
+include(cmake/package.cmake)

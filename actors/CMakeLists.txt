@@ -1,4 +1,2 @@
-find_package(OpenSSL REQUIRED)
-find_package(ZLIB REQUIRED)
 trainyard_folder(actors USES lifecycle network
                  LINKS caf_core caf_io caf_openssl OpenSSL::SSL ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS})

@@ -6,8 +6,7 @@
 namespace trainyard {
 
 Control::Control(ActorRuntime& runtime, const Scenario& scenario, const RunOptions& options,
-                 const SchedulerEntry& scheduler, Supervision supervision, std::optional<Shards> shards,
-                 WallLog wall_log)
+                 Supervision supervision, std::optional<Shards> shards, WallLog wall_log)
     : scenario_(scenario),
       options_(options),
       shards_(std::move(shards)),
@@ -17,7 +16,7 @@ Control::Control(ActorRuntime& runtime, const Scenario& scenario, const RunOptio
     if (observer->interests().chunks) chunk_observers.push_back(observer);
     if (observer->interests().work_spans) supervision.wants_spans = true;
   }
-  std::unique_ptr<Scheduler> policy = scheduler.make ? scheduler.make(scenario.settings.collective) : nullptr;
+  std::unique_ptr<Scheduler> policy = make_scheduler(scenario.scheduler(), scenario.settings.collective);
   supervision.wants_computing = policy && policy->uses_idle_time();
   supervision.observers = options.observers;
 

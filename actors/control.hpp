@@ -18,9 +18,8 @@ class alignas(64) Control final : public ControlSide {
   };
 
   /// Everything given by reference must outlive it.
-  Control(ActorRuntime& runtime, const Scenario& scenario, const RunOptions& options,
-          const SchedulerEntry& scheduler, Supervision supervision, std::optional<Shards> shards,
-          WallLog wall_log);
+  Control(ActorRuntime& runtime, const Scenario& scenario, const RunOptions& options, Supervision supervision,
+          std::optional<Shards> shards, WallLog wall_log);
 
   void collect(Turn ended) override;
   uint64_t run(Window window) override;

@@ -50,7 +50,7 @@ std::vector<Request> requests_of(Program& program) {
 WorkEstimate estimate_iteration(const Scenario& scenario, const Job& job) {
   const Settings& settings = scenario.settings;
   const Deployment deployment = job.recipe->deploy(typical_allocation(job, settings), {settings, 0, 1});
-  const bool chunked = lookup(schedulers(), settings.collective.scheduler).uses_chunks;
+  const bool chunked = scenario.scheduler().uses_chunks;
   WorkEstimate estimate;
   std::vector<TrafficTally> tallies(deployment.communicators.size());
   for (const Deployment::Process& process : deployment.processes) {

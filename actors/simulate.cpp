@@ -18,11 +18,6 @@ struct Setup {
   Supervision supervision;
   WallLog::Clock::time_point began = WallLog::Clock::now();
 
-  const SchedulerEntry& scheduler() const {
-    return options.scheduler ? *options.scheduler
-                             : lookup(schedulers(), scenario.settings.collective.scheduler);
-  }
-
   /// One of `timelines` equal parts of the wall spans that observers want.
   uint64_t wall_spans(uint32_t timelines) const {
     uint64_t limit = 0;
@@ -48,8 +43,8 @@ LinkRecord link_record(const PortCounts& port, const PlannedPackets& planned) {
 }
 
 Outcome simulate_without_shards(const Setup& setup) {
-  Control control(setup.runtime, setup.scenario, setup.options, setup.scheduler(), setup.supervision,
-                  std::nullopt, setup.wall_log(1));
+  Control control(setup.runtime, setup.scenario, setup.options, setup.supervision, std::nullopt,
+                  setup.wall_log(1));
   const uint64_t events = control.run_until(Time::never());
   Outcome outcome = control.finish();
   outcome.engine.events = outcome.engine.critical_events = events;
@@ -93,15 +88,15 @@ Outcome simulate_packets(const Setup& setup) {
   const uint32_t count = std::clamp(options.threads, 1U, scenario.settings.cluster.racks);
   const Partition partition(scenario.settings, *scenario.topology, count);
   Exchange exchange(count);
-  Control control(setup.runtime, scenario, options, setup.scheduler(), setup.supervision,
-                  Control::Shards{partition, exchange}, setup.wall_log(count + 1));
+  Control control(setup.runtime, scenario, options, setup.supervision, Control::Shards{partition, exchange},
+                  setup.wall_log(count + 1));
   const uint32_t threads = options.force_parallel ? count : std::min(count, usable_cores());
   const auto groups = packet::ThreadGroup::deal(count, threads);
   std::vector<std::unique_ptr<Shard>> shards;
   std::vector<ShardSide*> sides;
   for (uint32_t index = 0; index < count; ++index) {
     shards.push_back(std::make_unique<Shard>(setup.runtime, scenario.settings, *scenario.topology, partition,
-                                             index, setup.scheduler().uses_priorities, exchange,
+                                             index, scenario.scheduler().uses_priorities, exchange,
                                              setup.wall_log(count + 1), groups[index]));
     sides.push_back(shards.back().get());
   }
@@ -120,11 +115,11 @@ Outcome simulate_packets_on(nodes::Fleet& fleet, const Setup& setup) {
   const uint32_t count = nodes::deal_shards(fleet, scenario.settings.cluster.racks);
   const Partition partition(scenario.settings, *scenario.topology, count);
   Exchange exchange(count);
-  Control control(setup.runtime, scenario, setup.options, setup.scheduler(), setup.supervision,
+  Control control(setup.runtime, scenario, setup.options, setup.supervision,
                   Control::Shards{partition, exchange}, setup.wall_log(count + 1));
   nodes::RemoteShards shards(fleet,
                              {scenario.settings, partition, exchange, control, [&] { control.tick(); }},
-                             {.priorities = setup.scheduler().uses_priorities,
+                             {.priorities = scenario.scheduler().uses_priorities,
                               .wall_spans = setup.wall_spans(count + 1),
                               .wall_seconds = setup.wall_log(1).now()});
   ShardSide* const side = &shards;
@@ -160,7 +155,7 @@ std::optional<Time> simulate_solo(ActorRuntime& runtime, const Scenario& scenari
   alone.background = false;
   alone.submit = Time();
 
-  const Scenario solo{scenario.settings, scenario.topology, {std::move(alone)}};
+  const Scenario solo{scenario.settings, scenario.topology, {std::move(alone)}, scenario.extensions};
   const Outcome outcome = run({runtime, solo, {.stop = stop}, {.solo = {{job, record.allocation}}}});
   // The iteration in which a background job was cut off counts as it went.
   return outcome.jobs.front().finish + record.cut_off;

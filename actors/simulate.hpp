@@ -33,12 +33,11 @@ struct Progress {
   uint64_t jobs_finished = 0;
 };
 
-struct SchedulerEntry;
 namespace nodes {
 struct Fleet;
 }
 
-/// How to run a simulation. Nothing here but `scheduler` changes its results.
+/// How to run a simulation. Nothing here changes its results.
 struct RunOptions {
   uint32_t threads = 1;
   /// Gives every shard a thread of its own in every window, however few the cores or the events. For tests.
@@ -46,8 +45,6 @@ struct RunOptions {
   std::vector<Observer*> observers;
   std::function<void(const Progress&)> on_progress;  ///< Called about ten times a second.
   const std::atomic<bool>* stop = nullptr;           ///< Once it is true, the run throws Interrupted.
-  const SchedulerEntry* scheduler =
-      nullptr;  ///< Stands in for the experiment's, to try one that is not registered.
   nodes::Fleet* fleet =
       nullptr;  ///< Takes the shards of a packet run, and keeps the record of what they did.
 };

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# One shard of a sweep for each task of a Slurm job array. From the repository's root:
+# One shard of a sweep for each task of a Slurm job array. From the repository's root, or with TRAINYARD=trainyard
+# in the environment if it is installed:
 #
 #   sbatch configs/sweep.sbatch configs/study_schedulers.yaml [more flags of trainyard sweep]
 #

@@ -28,3 +28,7 @@ foreach(script IN LISTS scripts)
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT TRAINYARD=${PROJECT_BINARY_DIR}/trainyard)
 endforeach()
+
+# test_install.py builds the example against an installed copy. This only tells the linter how to compile it.
+add_executable(own_scheduler EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/examples/own_scheduler/main.cpp)
+target_link_libraries(own_scheduler PRIVATE trainyard_library)

@@ -112,13 +112,13 @@ Rows trace_rows(const TraceAccount& trace) {
 
 }  // namespace
 
-void check_command(const ExperimentFlags& flags) {
+void check_command(const ExperimentFlags& flags, const Extensions& extensions) {
   InputFiles files;
   const Value document = flags.load(files);
   const bool is_sweep = Field(document)["sweep"].given();
-  Experiment experiment = interpret(is_sweep ? check_sweep(document, flags) : document);
+  Experiment experiment = interpret(is_sweep ? check_sweep(document, flags, extensions) : document);
   ActorRuntime runtime;
-  const PreparedRun run = prepare(std::move(experiment), files, runtime, &stop_requested());
+  const PreparedRun run = prepare(std::move(experiment), extensions, files, runtime, &stop_requested());
   if (!is_sweep)
     for (const std::string& warning : run.warnings) log_warning(warning);
   fmt::print("{} is valid.\n\nCluster\n", printable(run.experiment.name));

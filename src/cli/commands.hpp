@@ -7,6 +7,7 @@
 #include "actors/nodes/tls.hpp"
 #include "core/input_files.hpp"
 #include "experiment/value.hpp"
+#include "trainyard/main.hpp"
 
 // The commands, each in the file of its name. They report failure by the exceptions of core/errors.hpp.
 
@@ -47,11 +48,14 @@ struct ListFlags {
   bool markdown = false;
 };
 
-void run_command(const RunFlags& flags);
-void node_command(const NodeFlags& flags);
-void check_command(const ExperimentFlags& flags);
+void run_command(const RunFlags& flags, const Extensions& extensions);
+void node_command(const NodeFlags& flags, const Extensions& extensions);
+void check_command(const ExperimentFlags& flags, const Extensions& extensions);
 void report_command(const std::string& folder);
 void import_command(const ImportFlags& flags);
-void list_command(const ListFlags& flags);
+void list_command(const ListFlags& flags, const Extensions& extensions);
+
+/// What `list` takes.
+std::vector<std::string> list_topics();
 
 }  // namespace trainyard

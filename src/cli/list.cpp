@@ -65,7 +65,7 @@ void print_choices(const Choices& choices) {
 }
 
 /// Prints docs/keys.md.
-void print_reference() {
+void print_reference(const Extensions& extensions) {
   constexpr std::string_view header = "| Key | Takes | Default | Meaning |\n|---|---|---|---|\n";
   fmt::print(
       "# Keys\n\nEvery key of an experiment; [experiments.md](experiments.md) shows how they go together. "
@@ -81,7 +81,7 @@ void print_reference() {
     else
       fmt::print("| `{}` | {} | {} | {} |\n", row.key, row.takes, row.initial, row.help);
   }
-  for (const Choices& choices : all_choices()) {
+  for (const Choices& choices : all_choices(extensions)) {
     fmt::print("\n## Choices for `{}.{}`\n\n| Name | Meaning |\n|---|---|\n", choices.section,
                choices.singular);
     for (const Choices::Entry& entry : choices.entries) fmt::print("| `{}` | {} |\n", entry.name, entry.help);
@@ -90,19 +90,22 @@ void print_reference() {
 
 }  // namespace
 
-void list_command(const ListFlags& flags) {
+std::vector<std::string> list_topics() {
+  std::vector<std::string> topics = {"models", "gpus", "keys"};
+  for (const Choices& choices : all_choices({})) topics.push_back(choices.plural);
+  return topics;
+}
+
+void list_command(const ListFlags& flags, const Extensions& extensions) {
   if (flags.markdown && flags.topic != "keys")
     throw InputError({"--markdown"}, "only `list keys` has this form");
   if (flags.topic == "models") return print_models();
   if (flags.topic == "gpus") return print_gpus();
-  if (flags.topic == "keys") return flags.markdown ? print_reference() : print_keys("");
-  std::vector<std::string> topics = {"models", "gpus", "keys"};
-  for (const Choices& choices : all_choices()) {
+  if (flags.topic == "keys") return flags.markdown ? print_reference(extensions) : print_keys("");
+  for (const Choices& choices : all_choices(extensions))
     if (choices.plural == flags.topic) return print_choices(choices);
-    topics.push_back(choices.plural);
-  }
-  if (!flags.topic.empty()) throw InputError({}, unknown_choice("topic", flags.topic, topics));
-  for (const std::string& topic : topics) fmt::print("trainyard list {}\n", topic);
+  if (!flags.topic.empty()) throw InputError({}, unknown_choice("topic", flags.topic, list_topics()));
+  for (const std::string& topic : list_topics()) fmt::print("trainyard list {}\n", topic);
 }
 
 }  // namespace trainyard

@@ -46,14 +46,16 @@ std::unique_ptr<nodes::Fleet> connect_nodes(const RunFlags& flags, ActorRuntime&
                                         stop_requested());
 }
 
-void node_command(const NodeFlags& flags) {
+void node_command(const NodeFlags& flags, const Extensions& extensions) {
   const std::optional<nodes::TlsFiles> tls = tls_of(flags.tls);
   nodes::Address address =
       nodes::listening_address(nodes::parse_address(flags.listen, "--listen"), tls || flags.insecure);
   ActorRuntime runtime = nodes::networked_runtime(tls);
-  const auto run = [&runtime](const nodes::Errand& errand, const std::shared_ptr<const nodes::Files>& inputs,
-                              const std::filesystem::path& folder, const std::atomic<bool>& stop) {
-    run_point(runtime, {0, errand.name, errand.experiment, inputs, errand.threads}, folder, &stop);
+  const auto run = [&runtime, &extensions](
+                       const nodes::Errand& errand, const std::shared_ptr<const nodes::Files>& inputs,
+                       const std::filesystem::path& folder, const std::atomic<bool>& stop) {
+    run_point(runtime, extensions, {0, errand.name, errand.experiment, inputs, errand.threads}, folder,
+              &stop);
   };
   const uint32_t threads = flags.threads > 0 ? flags.threads : usable_cores();
   const auto node = std::make_shared<nodes::Node>(runtime, executable_fingerprint(), threads, run);

@@ -14,7 +14,7 @@
 
 namespace trainyard {
 
-void run_command(const RunFlags& flags) {
+void run_command(const RunFlags& flags, const Extensions& extensions) {
   InputFiles files;
   const Value document = flags.experiment.load(files);
   if (const Field sweep = Field(document)["sweep"]; sweep.given())
@@ -22,7 +22,7 @@ void run_command(const RunFlags& flags) {
         "this experiment has many runs; use 'trainyard sweep', or add --set sweep=null to run it once");
   Experiment experiment = interpret(document);
   ActorRuntime runtime = runtime_for(flags);
-  const PreparedRun run = prepare(std::move(experiment), files, runtime, &stop_requested());
+  const PreparedRun run = prepare(std::move(experiment), extensions, files, runtime, &stop_requested());
   if (stop_requested()) throw Interrupted();
   preflight_monitors(run.experiment.monitors, /*is_sweep=*/false);
   const std::unique_ptr<nodes::Fleet> fleet = connect_nodes(flags, runtime);

@@ -33,9 +33,11 @@ SweepProgress drawn_on(ProgressBar& bar, const char* verb) {
   };
 }
 
-SweepPlan validated(const Value& document, const ExperimentFlags& flags, uint32_t threads) {
+SweepPlan validated(const Value& document, const ExperimentFlags& flags, const Extensions& extensions,
+                    uint32_t threads) {
   ProgressBar bar;
-  return plan_sweep(Design(document, flags.assignments), threads, stop_requested(), drawn_on(bar, "checked"));
+  return plan_sweep(Design(document, flags.assignments), extensions, threads, stop_requested(),
+                    drawn_on(bar, "checked"));
 }
 
 void warn(const SweepPlan& plan) {
@@ -89,11 +91,12 @@ SweepOutcome run_backlog_on_nodes(const Sweep& sweep, const SweepPlan& plan, con
 
 }  // namespace
 
-void sweep_command(const SweepFlags& flags) {
+void sweep_command(const SweepFlags& flags, const Extensions& extensions) {
   const SweepShard shard = parse_shard(flags.shard);
   const uint32_t threads = flags.run.threads > 0 ? flags.run.threads : usable_cores();
   InputFiles files;
-  const SweepPlan plan = validated(flags.run.experiment.load(files), flags.run.experiment, threads);
+  const SweepPlan plan =
+      validated(flags.run.experiment.load(files), flags.run.experiment, extensions, threads);
   if (!flags.merge)
     for (const auto& trackers : plan.monitors) preflight_monitors(trackers.second, /*is_sweep=*/true);
   warn(plan);
@@ -111,8 +114,9 @@ void sweep_command(const SweepFlags& flags) {
   if (flags.merge) {
     outcome = sweep.merge(flags.shard_folders, stop_requested());
   } else {
-    outcome = flags.run.node_addresses.empty() ? run_backlog(sweep, plan, *make_local_executor(threads))
-                                               : run_backlog_on_nodes(sweep, plan, flags.run, folder);
+    outcome = flags.run.node_addresses.empty()
+                  ? run_backlog(sweep, plan, *make_local_executor(extensions, threads))
+                  : run_backlog_on_nodes(sweep, plan, flags.run, folder);
     fmt::print("{} computed, {} reused.\n", grouped(outcome.computed), grouped(sweep.backlog().reused));
   }
   print_ranking(plan, outcome.standings);
@@ -131,8 +135,8 @@ void sweep_command(const SweepFlags& flags) {
                     counted(missing, "run")));
 }
 
-Value check_sweep(const Value& document, const ExperimentFlags& flags) {
-  const SweepPlan plan = validated(document, flags, usable_cores());
+Value check_sweep(const Value& document, const ExperimentFlags& flags, const Extensions& extensions) {
+  const SweepPlan plan = validated(document, flags, extensions, usable_cores());
   warn(plan);
   print_plan(plan);
   uint64_t run = 0;

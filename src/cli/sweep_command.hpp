@@ -13,10 +13,10 @@ struct SweepFlags {
   std::vector<std::string> shard_folders;  ///< After `--merge`.
 };
 
-void sweep_command(const SweepFlags& flags);
+void sweep_command(const SweepFlags& flags, const Extensions& extensions);
 
 /// Validates every run of the sweep in `document`, says how many there are, and gives the experiment of the
 /// first that is not skipped.
-Value check_sweep(const Value& document, const ExperimentFlags& flags);
+Value check_sweep(const Value& document, const ExperimentFlags& flags, const Extensions& extensions);
 
 }  // namespace trainyard

@@ -329,13 +329,13 @@ void Coordinator::note_computing(JobId job, RankId rank, std::span<const Interva
   forget_old(known, now);
 }
 
-Time Coordinator::idle_time(const ScheduledJob& job) {
+double Coordinator::idle_seconds(const ScheduledJob& job) {
   Time idle;
   for (RingBuffer<Interval>& stretches : jobs_.at(job.job).computing) {
     forget_old(stretches, now_);
     if (!stretches.empty()) idle += std::max(now_ - stretches.front().end, Time());
   }
-  return idle;
+  return idle.seconds();
 }
 
 void Coordinator::credit(JobId job, uint64_t skipped, uint64_t simulated) {

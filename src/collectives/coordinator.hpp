@@ -102,7 +102,7 @@ class Coordinator final : private SchedulerControls {
   const std::vector<const ScheduledJob*>& changed() const override { return changed_; }
   void start_chunk(const ScheduledJob& job, const AvailableLayer& layer, uint64_t elements) override;
   void set_priority(const ScheduledJob& job, uint32_t priority) override;
-  Time idle_time(const ScheduledJob& job) override;
+  double idle_seconds(const ScheduledJob& job) override;
 
   void add_chunk(Communicator& communicator, uint64_t request, uint32_t layer, uint64_t elements, bool last);
   void release(Communicator& communicator, MemberId member, Time earliest);

@@ -1,26 +1,27 @@
 #include "collectives/scheduler.hpp"
 
-#include <algorithm>
+#include "core/built_in.hpp"
 
 namespace trainyard {
 
 // Each is one file in schedulers/.
-SchedulerEntry ready_and_go_scheduler();
-SchedulerEntry fifo_exclusive_scheduler();
-SchedulerEntry bytescheduler_scheduler();
-SchedulerEntry sincronia_scheduler();
-SchedulerEntry deficit_round_robin_scheduler();
-
 const Registry<SchedulerEntry>& schedulers() {
   static const Registry<SchedulerEntry> all = {
-      {"none", "Each worker sends a gradient as soon as its own copy is ready."},
-      ready_and_go_scheduler(),
-      fifo_exclusive_scheduler(),
-      bytescheduler_scheduler(),
-      sincronia_scheduler(),
-      deficit_round_robin_scheduler(),
+      {.name = "none",
+       .help = "Each worker sends a gradient as soon as its own copy is ready.",
+       .couples_all_jobs = false},
+      TRAINYARD_BUILT_IN(SchedulerEntry, ready_and_go_scheduler),
+      TRAINYARD_BUILT_IN(SchedulerEntry, fifo_exclusive_scheduler),
+      TRAINYARD_BUILT_IN(SchedulerEntry, bytescheduler_scheduler),
+      TRAINYARD_BUILT_IN(SchedulerEntry, sincronia_scheduler),
+      TRAINYARD_BUILT_IN(SchedulerEntry, deficit_round_robin_scheduler),
   };
   return all;
+}
+
+std::unique_ptr<Scheduler> make_scheduler(const SchedulerEntry& entry, const CollectiveSettings& settings) {
+  if (!entry.make) return nullptr;
+  return entry.make({settings.chunk_elements, settings.credit, settings.weighting, settings.exclusive});
 }
 
 const AvailableLayer* ScheduledJob::lowest_unstarted() const {
@@ -30,11 +31,12 @@ const AvailableLayer* ScheduledJob::lowest_unstarted() const {
 }
 
 const AvailableLayer& ScheduledJob::layer_of(uint64_t request) const {
-  return *std::find_if(available.begin(), available.end(),
-                       [request](const AvailableLayer& layer) { return layer.request == request; });
+  for (const AvailableLayer& layer : available)
+    if (layer.request == request) return layer;
+  throw std::logic_error("the scheduler named a layer that its job does not have available");
 }
 
-void fill_credit(SchedulerControls& controls, const ScheduledJob& job, const CollectiveSettings& settings) {
+void fill_credit(SchedulerControls& controls, const ScheduledJob& job, const SchedulerSettings& settings) {
   while (job.in_flight.size() < settings.credit) {
     const AvailableLayer* layer = job.lowest_unstarted();
     if (layer == nullptr) return;

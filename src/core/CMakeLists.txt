@@ -1,5 +1,5 @@
-find_package(fmt REQUIRED GLOBAL)
-find_package(absl REQUIRED GLOBAL)
-find_library(CSV_LIBRARY csv REQUIRED)
-trainyard_folder(core LINKS ${CSV_LIBRARY} absl::strings)
+trainyard_folder(core LINKS csv absl::strings)
 target_link_libraries(trainyard_core PUBLIC fmt::fmt)
+
+# Every folder uses core, and so reaches the public headers.
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include/trainyard ${PROJECT_BINARY_DIR}/include/core/src/trainyard SYMBOLIC)

@@ -54,8 +54,9 @@ uint64_t Dispatcher::busy_gpus() const {
   return state_->gpus - state_->yard.free_gpus();
 }
 
-std::optional<std::string> why_never_placed(const Job& job, const Settings& settings) {
-  return Placer(settings).why_never_placed(job);
+std::optional<std::string> why_never_placed(const Job& job, const Settings& settings,
+                                            const Extensions* extensions) {
+  return Placer(settings, extensions).why_never_placed(job);
 }
 
 }  // namespace trainyard

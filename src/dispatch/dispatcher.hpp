@@ -51,6 +51,7 @@ class Dispatcher {
 };
 
 /// Why `job` cannot be placed even on the empty cluster, with the fix; nothing if it can.
-std::optional<std::string> why_never_placed(const Job& job, const Settings& settings);
+std::optional<std::string> why_never_placed(const Job& job, const Settings& settings,
+                                            const Extensions* extensions = nullptr);
 
 }  // namespace trainyard

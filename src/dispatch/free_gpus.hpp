@@ -20,6 +20,7 @@ class FreeGpus {
   const ClusterSettings& cluster() const { return cluster_; }
   uint64_t total() const { return total_; }
   uint32_t on(WorkerId worker) const { return free_[worker]; }
+  const std::vector<uint32_t>& by_worker() const { return free_; }
 
   uint32_t count_workers(uint32_t least) const { return workers_with_[least]; }
   uint32_t count_workers(uint32_t least, RackId rack) const { return rack_workers_with_[slot(least, rack)]; }

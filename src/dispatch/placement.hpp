@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -25,18 +26,27 @@ struct PlacementEntry {
 
   /// Chooses workers, in any order, and the GPUs on each; or nothing, and the job waits. It is asked only
   /// when enough groups are free. Whether it succeeds must not depend on the job's number or on draws.
-  std::optional<Allocation> (*place)(const Demand&, const FreeGpus&) = nullptr;
+  std::function<std::optional<Allocation>(const Demand&, const FreeGpus&)> place;
 
   /// Promises that `place` always succeeds, so that policies may count GPUs instead of asking it.
   bool never_waits = false;
 
   /// What `place` needs and even the empty cluster lacks, if anything, such as "two racks".
-  std::optional<std::string> (*lacks)(const Demand&, const ClusterSettings&) = nullptr;
+  std::function<std::optional<std::string>(const Demand&, const ClusterSettings&)> lacks;
 
   /// The placement to try next with `dispatch.fallback`.
   std::string fallback;
 };
 
+/// The built-in ones.
 const Registry<PlacementEntry>& placements();
+
+struct Extensions;
+
+/// The placement called `name`, among the built-in ones and those of `extensions`, which may be null.
+PlacementEntry placement_named(const std::string& name, const Extensions* extensions);
+
+/// The allocation with one GPU for each entry of `workers`.
+Allocation allocation_on(std::vector<WorkerId> workers);
 
 }  // namespace trainyard

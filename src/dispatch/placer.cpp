@@ -11,20 +11,11 @@ uint32_t group_of(const Job& job) {
   return job.recipe ? job.recipe->gpu_group() : 1;
 }
 
-Allocation pinned_allocation(const Job& job) {
-  Allocation allocation;
-  for (const WorkerId worker : Footprint(job).pinned) {
-    if (allocation.empty() || allocation.back().worker != worker) allocation.push_back({worker});
-    ++allocation.back().gpus;
-  }
-  return allocation;
-}
-
 std::optional<std::string> why_pins_fail(const Job& job, const ClusterSettings& cluster) {
   if (job.pinned.size() != job.gpus)
     return fmt::format("it needs {} GPUs but `workers` has {} entries; give one for each GPU", job.gpus,
                        job.pinned.size());
-  for (const Holding& holding : pinned_allocation(job)) {
+  for (const Holding& holding : allocation_on(job.pinned)) {
     if (holding.worker >= cluster.workers())
       return fmt::format("it is pinned to worker {}, but workers are numbered 0 to {}; correct `workers`",
                          holding.worker, cluster.workers() - 1);
@@ -46,7 +37,8 @@ std::optional<std::string> why_pins_fail(const Job& job, const ClusterSettings& 
 bool meets(const Allocation& allocation, const Demand& demand, const FreeGpus& free) {
   uint64_t gpus = 0;
   for (const Holding& holding : allocation) {
-    if (holding.gpus == 0 || holding.gpus % demand.group != 0) return false;
+    if (holding.worker >= free.cluster().workers() || holding.gpus == 0 || holding.gpus % demand.group != 0)
+      return false;
     gpus += holding.gpus;
   }
   return gpus == demand.gpus && free.has(allocation) &&
@@ -59,10 +51,10 @@ Footprint::Footprint(const Job& job) : gpus(job.gpus), group(group_of(job)), pin
   std::ranges::sort(pinned);
 }
 
-Placer::Placer(const Settings& settings)
-    : settings_(settings), chain_{&lookup(placements(), settings.dispatch.placement)} {
-  while (settings.dispatch.fallback && !chain_.back()->fallback.empty())
-    chain_.push_back(&lookup(placements(), chain_.back()->fallback));
+Placer::Placer(const Settings& settings, const Extensions* extensions)
+    : settings_(settings), chain_{placement_named(settings.dispatch.placement, extensions)} {
+  while (settings.dispatch.fallback && !chain_.back().fallback.empty())
+    chain_.push_back(lookup(placements(), chain_.back().fallback));
 }
 
 Demand Placer::demand_of(JobId id, const Job& job) const {
@@ -72,27 +64,27 @@ Demand Placer::demand_of(JobId id, const Job& job) const {
 std::optional<Allocation> Placer::place(JobId id, const Job& job, const FreeGpus& free) const {
   if (job.gpus > free.total()) return std::nullopt;
   if (!job.pinned.empty()) {
-    Allocation allocation = pinned_allocation(job);
+    Allocation allocation = allocation_on(job.pinned);
     if (!free.has(allocation)) return std::nullopt;
     return allocation;
   }
   const Demand demand = demand_of(id, job);
   if (free.count_groups(demand.group) < demand.groups()) return std::nullopt;
-  for (const PlacementEntry* placement : chain_) {
-    std::optional<Allocation> allocation = placement->place(demand, free);
-    if (!allocation && !placement->never_waits) continue;
+  for (const PlacementEntry& placement : chain_) {
+    std::optional<Allocation> allocation = placement.place(demand, free);
+    if (!allocation && !placement.never_waits) continue;
     if (allocation) std::ranges::sort(*allocation, {}, &Holding::worker);
     if (!allocation || !meets(*allocation, demand, free))
       throw std::logic_error(
-          fmt::format("the placement '{}' did not give job {} the {} free GPUs that it needs",
-                      placement->name, id, job.gpus));
+          fmt::format("the placement '{}' did not give job {} the {} free GPUs that it needs", placement.name,
+                      id, job.gpus));
     return allocation;
   }
   return std::nullopt;
 }
 
 bool Placer::takes_any_gpus(const Job& job) const {
-  return chain_.back()->never_waits && job.pinned.empty() && group_of(job) == 1;
+  return chain_.back().never_waits && job.pinned.empty() && group_of(job) == 1;
 }
 
 std::optional<std::string> Placer::why_never_placed(const Job& job) const {
@@ -112,13 +104,13 @@ std::optional<std::string> Placer::why_never_placed(const Job& job) const {
         job.gpus, demand.group, groups);
 
   std::optional<std::string> lacking;
-  for (const PlacementEntry* placement : chain_) {
-    lacking = placement->lacks ? placement->lacks(demand, cluster) : std::nullopt;
+  for (const PlacementEntry& placement : chain_) {
+    lacking = placement.lacks ? placement.lacks(demand, cluster) : std::nullopt;
     if (!lacking) return std::nullopt;
   }
   return fmt::format("the placement {} needs {}, which the cluster lacks; choose another placement{}",
-                     chain_.back()->name, *lacking,
-                     chain_.back()->fallback.empty() ? "" : " or set dispatch.fallback: true");
+                     chain_.back().name, *lacking,
+                     chain_.back().fallback.empty() ? "" : " or set dispatch.fallback: true");
 }
 
 }  // namespace trainyard

@@ -23,8 +23,8 @@ struct Footprint {
 /// Places jobs by their pins, or by the experiment's placement and its fallbacks.
 class Placer {
  public:
-  /// `settings` must outlive the placer.
-  explicit Placer(const Settings& settings);
+  /// What it is given must outlive the placer.
+  explicit Placer(const Settings& settings, const Extensions* extensions = nullptr);
 
   /// Where the job would go now, by rising worker number, or nothing.
   std::optional<Allocation> place(JobId id, const Job& job, const FreeGpus& free) const;
@@ -38,7 +38,7 @@ class Placer {
   Demand demand_of(JobId id, const Job& job) const;
 
   const Settings& settings_;
-  std::vector<const PlacementEntry*> chain_;
+  std::vector<PlacementEntry> chain_;
 };
 
 }  // namespace trainyard

@@ -1,18 +1,14 @@
+#include "core/built_in.hpp"
 #include "dispatch/policy.hpp"
 
 namespace trainyard {
 
-// Each is defined in its own file under policies/.
-PolicyEntry fifo_policy();
-PolicyEntry backfill_policy();
-PolicyEntry sjf_policy();
-PolicyEntry srtf_policy();
-PolicyEntry srsf_policy();
-PolicyEntry tiresias_policy();
-
+// Each is one file in policies/.
 const Registry<PolicyEntry>& policies() {
   static const Registry<PolicyEntry> all = {
-      fifo_policy(), backfill_policy(), sjf_policy(), srtf_policy(), srsf_policy(), tiresias_policy(),
+      TRAINYARD_BUILT_IN(PolicyEntry, fifo_policy), TRAINYARD_BUILT_IN(PolicyEntry, backfill_policy),
+      TRAINYARD_BUILT_IN(PolicyEntry, sjf_policy),  TRAINYARD_BUILT_IN(PolicyEntry, srtf_policy),
+      TRAINYARD_BUILT_IN(PolicyEntry, srsf_policy), TRAINYARD_BUILT_IN(PolicyEntry, tiresias_policy),
   };
   return all;
 }

@@ -8,7 +8,7 @@ namespace trainyard {
 Yard::Yard(const Scenario& scenario, Dispatcher::RemainingWork remaining)
     : scenario_(scenario),
       remaining_(std::move(remaining)),
-      placer_(scenario.settings),
+      placer_(scenario.settings, scenario.extensions),
       free_(scenario.settings.cluster),
       owners_(scenario.settings.cluster),
       runs_(scenario.jobs.size()) {}

@@ -1,4 +1,3 @@
-find_package(yaml-cpp REQUIRED)
 trainyard_folder(experiment USES core LINKS yaml-cpp)
 
 # Every configs/presets/NAME.yaml is compiled in, for `extends: NAME`.

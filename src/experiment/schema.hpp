@@ -30,8 +30,9 @@ struct Shape {
   std::optional<double> most;
   std::vector<std::string> choices;
   std::string registry;        ///< What `trainyard list` calls the choices, if they are registered elsewhere.
-  std::vector<Shape> parts;    ///< The item of a list or map; the alternatives of `either`.
+  std::vector<Shape> parts;    ///< A list's item; a map's item and key; the alternatives of `either`.
   std::vector<KeyShape> keys;  ///< Of a section.
+  std::vector<std::string> other_words;  ///< Also accepted, but not advertised.
 };
 
 struct KeyShape {
@@ -114,7 +115,8 @@ Type<std::vector<T>> list_of(const Type<T>& item, size_t least = 0,
 /// A map whose keys the user chooses; `keys` says what they are, such as "model names".
 template <class Key, class T>
 Type<std::map<Key, T>> map_of(const std::string& keys, const Type<Key>& key, const Type<T>& item) {
-  const Shape shape = collection_shape(Shape::Kind::map, item.shape, keys);
+  Shape shape = collection_shape(Shape::Kind::map, item.shape, keys);
+  shape.parts.push_back(key.shape);
   return {shape,
           [shape, read_key = key.read, read = item.read](const Field& field, std::map<Key, T>& values) {
             for (const Value::Entry& entry : read_entries(field, shape)) {

@@ -1,3 +1,1 @@
-find_package(ZLIB REQUIRED)
-find_package(nlohmann_json REQUIRED)
 trainyard_folder(import USES training LINKS ZLIB::ZLIB nlohmann_json::nlohmann_json absl::strings)

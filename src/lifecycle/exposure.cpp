@@ -27,7 +27,8 @@ double iterations_to_see_compression(const CollectiveSettings& collective) {
 
 }  // namespace
 
-Exposure exposure_of(const Recipe& recipe, const JobPlans& plans, const Settings& settings) {
+Exposure exposure_of(const Recipe& recipe, const JobPlans& plans, const Scenario& scenario) {
+  const Settings& settings = scenario.settings;
   if (plans.communicators.empty()) return {};
   std::vector<LinkId> links;
   if (settings.network.model != NetworkModel::ideal)
@@ -38,7 +39,7 @@ Exposure exposure_of(const Recipe& recipe, const JobPlans& plans, const Settings
   const double least = std::max(iterations_to_see_losses(recipe, links.size(), settings.network),
                                 iterations_to_see_compression(settings.collective));
 
-  const SchedulerEntry& scheduler = lookup(schedulers(), settings.collective.scheduler);
+  const SchedulerEntry& scheduler = scenario.scheduler();
   const bool positions_matter = settings.network.priority_levels || settings.collective.compress_low_priority;
   if (scheduler.couples_all_jobs || (scheduler.uses_priorities && positions_matter))
     links.push_back(the_scheduler);

@@ -15,6 +15,6 @@ struct Exposure {
   uint64_t least_measured = 0;
 };
 
-Exposure exposure_of(const Recipe& recipe, const JobPlans& plans, const Settings& settings);
+Exposure exposure_of(const Recipe& recipe, const JobPlans& plans, const Scenario& scenario);
 
 }  // namespace trainyard

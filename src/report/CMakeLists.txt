@@ -1,6 +1,3 @@
-include(../monitors/embed.cmake)
-find_package(nlohmann_json REQUIRED)
-find_file(D3_SCRIPT d3.min.js PATHS /usr/share/javascript/d3 REQUIRED)
 trainyard_folder(report USES results LINKS absl::strings nlohmann_json::nlohmann_json)
 
 set(scripts format chart zoom table distribution schedule breakdown timeline run sweep main)

@@ -20,11 +20,12 @@ Experiment load_cluster(const Experiment& replay, const FilePath& file, InputFil
 
 }  // namespace
 
-Calibration::Calibration(const Experiment& replay, const FilePath& file, InputFiles& files)
+Calibration::Calibration(const Experiment& replay, const Extensions& extensions, const FilePath& file,
+                         InputFiles& files)
     : named_at_(replay.written["workload.trace.calibrate_on"]),
       experiment_(load_cluster(replay, file, files)),
       models_(experiment_, files),
-      scenario_(empty_scenario(experiment_)) {}
+      scenario_(empty_scenario(experiment_, extensions)) {}
 
 std::optional<IterationPace> Calibration::pace(const std::string& model, uint32_t gpus, ActorRuntime& runtime,
                                                const std::atomic<bool>* stop) {

@@ -13,7 +13,8 @@ namespace trainyard {
 class Calibration {
  public:
   /// `file` is an experiment, whose workload is not used. It need not repeat the models of `replay`.
-  Calibration(const Experiment& replay, const FilePath& file, InputFiles& files);
+  Calibration(const Experiment& replay, const Extensions& extensions, const FilePath& file,
+              InputFiles& files);
   Calibration(const Calibration&) = delete;
   Calibration& operator=(const Calibration&) = delete;
 

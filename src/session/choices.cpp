@@ -1,5 +1,7 @@
 #include "session/choices.hpp"
 
+#include <set>
+
 #include "collectives/plan.hpp"
 #include "collectives/scheduler.hpp"
 #include "dispatch/placement.hpp"
@@ -11,10 +13,11 @@
 namespace trainyard {
 namespace {
 
-template <class Entry>
-std::vector<Choices::Entry> entries_of(const Registry<Entry>& registry) {
+template <class Entry, class Own = Entry>
+std::vector<Choices::Entry> entries_of(const Registry<Entry>& registry, const std::vector<Own>& own = {}) {
   std::vector<Choices::Entry> entries;
   for (const Entry& entry : registry) entries.push_back({entry.name, entry.help});
+  for (const Own& entry : own) entries.push_back({entry.name, entry.help});
   return entries;
 }
 
@@ -42,17 +45,31 @@ void check_names(const Field& field, const Shape& shape, const std::vector<Choic
 
 }  // namespace
 
-std::vector<Choices> all_choices() {
+std::vector<Choices> all_choices(const Extensions& extensions) {
   return {{"topologies", "topology", "cluster", entries_of(topologies())},
           {"algorithms", "algorithm", "collective", entries_of(algorithms())},
-          {"schedulers", "scheduler", "collective", entries_of(schedulers())},
+          {"schedulers", "scheduler", "collective", entries_of(schedulers(), extensions.schedulers)},
           {"weightings", "weighting", "collective", entries_of(weightings())},
           {"policies", "policy", "dispatch", entries_of(policies())},
-          {"placements", "placement", "dispatch", entries_of(placements())}};
+          {"placements", "placement", "dispatch", entries_of(placements(), extensions.placements)}};
 }
 
-void check_choices(const Experiment& experiment) {
-  check_names(experiment.written, experiment_shape(), all_choices());
+void check_extensions(const Extensions& extensions) {
+  for (const SchedulerEntry& own : extensions.schedulers)
+    if (!own.make) throw RunError("the scheduler " + quote(own.name) + " has no `make`; give it one");
+  for (const OwnPlacement& own : extensions.placements)
+    if (!own.place) throw RunError("the placement " + quote(own.name) + " has no `place`; give it one");
+  for (const Choices& choices : all_choices(extensions)) {
+    std::set<std::string_view> names;
+    for (const Choices::Entry& entry : choices.entries)
+      if (entry.name.empty() || !names.insert(entry.name).second)
+        throw RunError("a " + choices.singular + " cannot be called " + quote(entry.name) +
+                       "; give it a name of its own");
+  }
+}
+
+void check_choices(const Experiment& experiment, const Extensions& extensions) {
+  check_names(experiment.written, experiment_shape(), all_choices(extensions));
 }
 
 }  // namespace trainyard

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "experiment/experiment.hpp"
+#include "trainyard/main.hpp"
 
 namespace trainyard {
 
@@ -19,9 +20,12 @@ struct Choices {
   std::vector<Entry> entries;
 };
 
-std::vector<Choices> all_choices();
+std::vector<Choices> all_choices(const Extensions& extensions);
+
+/// Throws if an entry lacks its name or its function, or if its name is taken.
+void check_extensions(const Extensions& extensions);
 
 /// Refuses any name of a scheduler, a policy and so on that is not registered.
-void check_choices(const Experiment& experiment);
+void check_choices(const Experiment& experiment, const Extensions& extensions);
 
 }  // namespace trainyard

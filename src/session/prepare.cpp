@@ -97,22 +97,23 @@ bool PreparedRun::wants_solo_runs() const {
   return estimate.packet_hops < cheap_packet_hops && estimate.seconds < cheap_seconds;
 }
 
-Scenario empty_scenario(const Experiment& experiment) {
-  check_choices(experiment);
+Scenario empty_scenario(const Experiment& experiment, const Extensions& extensions) {
+  check_choices(experiment, extensions);
   try {
-    return {experiment.settings, make_topology(experiment.settings)};
+    return {experiment.settings, make_topology(experiment.settings), {}, &extensions};
   } catch (const TopologyError& error) {
     experiment.written[error.key].refuse(error.what());
   }
 }
 
-PreparedRun prepare(Experiment experiment, InputFiles& files, ActorRuntime& runtime,
-                    const std::atomic<bool>* stop) {
-  Scenario scenario = empty_scenario(experiment);
-  WorkloadOracles oracles{[&](const Job& job) { return why_never_placed(job, scenario.settings); }};
+PreparedRun prepare(Experiment experiment, const Extensions& extensions, InputFiles& files,
+                    ActorRuntime& runtime, const std::atomic<bool>* stop) {
+  Scenario scenario = empty_scenario(experiment, extensions);
+  WorkloadOracles oracles{
+      [&](const Job& job) { return why_never_placed(job, scenario.settings, &extensions); }};
   std::optional<Calibration> calibration;
   if (const auto& trace = experiment.workload.trace; trace && trace->calibrate_on) {
-    calibration.emplace(experiment, *trace->calibrate_on, files);
+    calibration.emplace(experiment, extensions, *trace->calibrate_on, files);
     oracles.calibrated_pace = [&](const std::string& model, uint32_t gpus) {
       return calibration->pace(model, gpus, runtime, stop);
     };

@@ -24,10 +24,10 @@ struct PreparedRun {
 
 /// Reads the experiment's other files and spells out its jobs. Throws InputError, and writes nothing. It
 /// simulates only for `calibrate_on`.
-PreparedRun prepare(Experiment experiment, InputFiles& files, ActorRuntime& runtime,
-                    const std::atomic<bool>* stop = nullptr);
+PreparedRun prepare(Experiment experiment, const Extensions& extensions, InputFiles& files,
+                    ActorRuntime& runtime, const std::atomic<bool>* stop = nullptr);
 
 /// The experiment's settings and topology, checked, without jobs.
-Scenario empty_scenario(const Experiment& experiment);
+Scenario empty_scenario(const Experiment& experiment, const Extensions& extensions);
 
 }  // namespace trainyard

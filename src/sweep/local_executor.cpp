@@ -9,7 +9,8 @@ namespace {
 
 class LocalExecutor : public PointExecutor {
  public:
-  explicit LocalExecutor(uint32_t threads) : threads_(threads) {}
+  LocalExecutor(const Extensions& extensions, uint32_t threads)
+      : extensions_(extensions), threads_(threads) {}
 
   void execute(PointQueue& queue, const std::atomic<bool>& stop) override {
     const auto workers = static_cast<uint32_t>(std::min<uint64_t>(threads_, queue.waiting()));
@@ -31,7 +32,7 @@ class LocalExecutor : public PointExecutor {
   std::optional<std::string> attempt(const PointTask& task, const std::filesystem::path& folder,
                                      const std::atomic<bool>& stop) {
     try {
-      run_point(runtime_, task, folder, &stop);
+      run_point(runtime_, extensions_, task, folder, &stop);
       return {};
     } catch (const Interrupted&) {
       throw;
@@ -42,14 +43,15 @@ class LocalExecutor : public PointExecutor {
     }
   }
 
+  const Extensions& extensions_;
   uint32_t threads_;
   ActorRuntime runtime_;
 };
 
 }  // namespace
 
-std::unique_ptr<PointExecutor> make_local_executor(uint32_t threads) {
-  return std::make_unique<LocalExecutor>(threads);
+std::unique_ptr<PointExecutor> make_local_executor(const Extensions& extensions, uint32_t threads) {
+  return std::make_unique<LocalExecutor>(extensions, threads);
 }
 
 }  // namespace trainyard

@@ -42,8 +42,9 @@ void insert_within(std::set<std::string>& set, const std::string& item, size_t m
 
 class Validation {
  public:
-  Validation(SweepPlan& plan, const std::atomic<bool>& stop, const SweepProgress& progress)
-      : plan_(plan), stop_(stop), progress_(progress) {}
+  Validation(SweepPlan& plan, const Extensions& extensions, const std::atomic<bool>& stop,
+             const SweepProgress& progress)
+      : plan_(plan), extensions_(extensions), stop_(stop), progress_(progress) {}
 
   /// Checks one more run; false if there is no more to do.
   bool check_next() {
@@ -91,7 +92,7 @@ class Validation {
     planned.seed = experiment.settings.seed;
     if (run == 0) plan_.name = experiment.name;
     InputFiles files;
-    const PreparedRun prepared = prepare(std::move(experiment), files, runtime_, &stop_);
+    const PreparedRun prepared = prepare(std::move(experiment), extensions_, files, runtime_, &stop_);
     Fingerprints inputs;
     for (const auto& [path, bytes] : files.contents()) inputs.emplace(path, fingerprint(bytes));
     planned.id = identify(experiment_yaml(prepared.experiment), inputs);
@@ -113,6 +114,7 @@ class Validation {
   }
 
   SweepPlan& plan_;
+  const Extensions& extensions_;
   const std::atomic<bool>& stop_;
   const SweepProgress& progress_;
   ActorRuntime runtime_;
@@ -148,11 +150,11 @@ std::string SweepPlan::describe(uint64_t run) const {
   return fmt::format("run {} ({}, seed {})", run, design.describe(design.point_of(run)), runs[run].seed);
 }
 
-SweepPlan plan_sweep(Design design, uint32_t threads, const std::atomic<bool>& stop,
-                     const SweepProgress& progress) {
+SweepPlan plan_sweep(Design design, const Extensions& extensions, uint32_t threads,
+                     const std::atomic<bool>& stop, const SweepProgress& progress) {
   SweepPlan plan{std::move(design)};
   plan.runs.resize(plan.design.runs());
-  Validation validation(plan, stop, progress);
+  Validation validation(plan, extensions, stop, progress);
   run_workers(std::min(threads, static_cast<uint32_t>(plan.runs.size())),
               [&](uint32_t) { return validation.check_next(); });
   validation.conclude();

@@ -49,7 +49,7 @@ struct SweepPlan {
 using SweepProgress = std::function<void(uint64_t done, uint64_t all)>;
 
 /// Validates every run on `threads` threads, and writes nothing. Throws the InputError of the first bad run.
-SweepPlan plan_sweep(Design design, uint32_t threads, const std::atomic<bool>& stop,
-                     const SweepProgress& progress);
+SweepPlan plan_sweep(Design design, const Extensions& extensions, uint32_t threads,
+                     const std::atomic<bool>& stop, const SweepProgress& progress);
 
 }  // namespace trainyard

@@ -5,11 +5,11 @@
 
 namespace trainyard {
 
-void run_point(ActorRuntime& runtime, const PointTask& task, const std::filesystem::path& folder,
-               const std::atomic<bool>* stop) {
+void run_point(ActorRuntime& runtime, const Extensions& extensions, const PointTask& task,
+               const std::filesystem::path& folder, const std::atomic<bool>* stop) {
   InputFiles files(*task.files);
   const Value document = task.document ? *task.document : parse_yaml(task.experiment, {task.name, "/"});
-  const PreparedRun run = prepare(interpret(document), files, runtime, stop);
+  const PreparedRun run = prepare(interpret(document), extensions, files, runtime, stop);
   const ResultFolder results(folder, task.experiment, false, InputFiles());
   run_into(results, run, runtime, {.threads = task.threads, .stop = stop}, {task.name, !task.document});
 }

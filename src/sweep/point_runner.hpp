@@ -14,6 +14,7 @@
 namespace trainyard {
 
 class ActorRuntime;
+struct Extensions;
 
 /// One run of a sweep, with all that it needs.
 struct PointTask {
@@ -29,8 +30,8 @@ struct PointTask {
 
 /// Runs `task` into the empty `folder`, and throws if it fails or `stop` becomes true. A task without a
 /// `document` is taken to come from another machine: it touches no other path and starts no command.
-void run_point(ActorRuntime& runtime, const PointTask& task, const std::filesystem::path& folder,
-               const std::atomic<bool>* stop);
+void run_point(ActorRuntime& runtime, const Extensions& extensions, const PointTask& task,
+               const std::filesystem::path& folder, const std::atomic<bool>* stop);
 
 /// The runs that a sweep still needs. Any thread may call anything. Each task that is taken must end in one
 /// of `finished`, `failed` and `give_back`. An exception, as from a full disk, should end the sweep.
@@ -65,6 +66,6 @@ class PointExecutor {
 };
 
 /// Runs tasks in this process. Cores go to separate runs first, and to threads inside a run if runs are few.
-std::unique_ptr<PointExecutor> make_local_executor(uint32_t threads);
+std::unique_ptr<PointExecutor> make_local_executor(const Extensions& extensions, uint32_t threads);
 
 }  // namespace trainyard

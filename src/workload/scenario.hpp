@@ -10,6 +10,9 @@
 
 namespace trainyard {
 
+struct Extensions;
+struct SchedulerEntry;
+
 /// One job as it is submitted.
 struct Job {
   std::string name;
@@ -34,7 +37,11 @@ struct Job {
 struct Scenario {
   Settings settings;
   std::shared_ptr<const Topology> topology;
-  std::vector<Job> jobs;  ///< By job number, so in order of submission.
+  std::vector<Job> jobs;                   ///< By job number, so in order of submission.
+  const Extensions* extensions = nullptr;  ///< The program's own schedulers and placements.
+
+  /// The one that the settings name.
+  const SchedulerEntry& scheduler() const;
 };
 
 }  // namespace trainyard

@@ -6,11 +6,9 @@
 
 #include "dispatch/placer.hpp"
 #include "dispatch/replay.hpp"
+#include "trainyard/main.hpp"
 
 namespace trainyard {
-
-PlacementEntry first_fit_placement();
-
 namespace {
 
 using testing::HasSubstr;
@@ -181,12 +179,24 @@ TEST(Placements, KeepGroupsWithinAWorker) {
   EXPECT_EQ(cluster.place("random", 8, 4), (Allocation{{0, 4}, {2, 4}}));
 }
 
-TEST(ExamplePlacement, TakesTheLowestFreeGroups) {
-  const Fragments cluster(8, {{1, 5}, {8, 8}});
-  const Draws draws(1, Purpose::placement);
-  EXPECT_EQ(first_fit_placement().place({0, 7, 1, draws}, cluster.free),
-            (Allocation{{0, 1}, {1, 5}, {2, 1}}));
-  EXPECT_EQ(first_fit_placement().place({0, 6, 2, draws}, cluster.free), (Allocation{{1, 4}, {2, 2}}));
+TEST(OwnPlacement, IsHeldToItsContract) {
+  Fragments cluster(8, {{1, 5}, {8, 8}});
+  cluster.settings.dispatch.placement = "own";
+  std::vector<WorkerId> answer;
+  const Extensions own{.placements = {{"own", "", [&](const PlacementRequest&) { return answer; }}}};
+  const Placer placer(cluster.settings, &own);
+  const Job job = fixed_job(3, 1);
+
+  EXPECT_EQ(placer.place(0, job, cluster.free), std::nullopt);
+  EXPECT_THAT(placer.why_never_placed(job).value_or(""), HasSubstr("the placement own needs"));
+  answer = {3, 0, 3};
+  EXPECT_EQ(placer.place(0, job, cluster.free), (Allocation{{0, 1}, {3, 2}}));
+  EXPECT_EQ(placer.why_never_placed(job), std::nullopt);
+  // Too few GPUs, more than worker 0 has free, and a worker that does not exist.
+  for (const auto& wrong : {std::vector<WorkerId>{1, 1}, {0, 0, 1}, {1, 1, 4}}) {
+    answer = wrong;
+    EXPECT_THROW(placer.place(0, job, cluster.free), std::logic_error);
+  }
 }
 
 TEST(WhyNeverPlaced, NamesTheCause) {

@@ -115,9 +115,3 @@ def test_a_run_in_which_everyone_waits_says_who_waits_for_what(trainyard):
     assert process.returncode == 1
     assert "job 0 (hog) holds 16 GPUs" in process.stderr and "job 1 (late) waits for 8 GPUs" in process.stderr
     assert not (trainyard.folder / "out/summary.json").exists()
-
-
-def test_the_manual_shows_the_examples_that_are_tested(trainyard):
-    page = (trainyard.root / "docs/extending.md").read_text()
-    for path in ("tests/engine/example_scheduler.cpp", "tests/dispatch/example_placement.cpp"):
-        assert (trainyard.root / path).read_text() in page

@@ -3,11 +3,9 @@
 #include "collectives/scheduler.hpp"
 #include "core/errors.hpp"
 #include "engine/rig.hpp"
+#include "trainyard/main.hpp"
 
 namespace trainyard {
-
-SchedulerEntry smallest_first_scheduler();
-
 namespace {
 
 using testing::ElementsAre;
@@ -20,9 +18,9 @@ Rig& scheduled(Rig& rig, const char* scheduler, uint64_t chunk_elements = 262'14
 }
 
 /// Each job's finish in microseconds.
-std::vector<double> finishes(Rig& rig, const RunOptions& options = {}) {
+std::vector<double> finishes(Rig& rig) {
   std::vector<double> times;
-  for (const JobRecord& job : rig.run(options).jobs) times.push_back(job.finish.in_ps() / 1e6);
+  for (const JobRecord& job : rig.run().jobs) times.push_back(job.finish.in_ps() / 1e6);
   return times;
 }
 
@@ -165,25 +163,15 @@ TEST(Compression, OfLowPrioritiesSparesTheFirst) {
   EXPECT_EQ(outcome.jobs[1].bytes_sent, 2U * 10 * 1000);
 }
 
-TEST(OwnScheduler, TheManualsExampleWorks) {
-  Rig rig(1, 4);
-  rig.settings.collective.chunk_elements = 1000;
-  rig.add({layer(20)}, {0, 1});
-  rig.add({layer(10)}, {2, 3});
-  const SchedulerEntry entry = smallest_first_scheduler();
-  EXPECT_THAT(finishes(rig, {.scheduler = &entry}), ElementsAre(39, 13));
-}
-
 TEST(OwnScheduler, OneThatNeverStartsIsNamedAsWhatEveryoneWaitsFor) {
   struct Lazy final : Scheduler {
     void decide(SchedulerControls& /*controls*/) override {}
   };
-  const SchedulerEntry entry{"lazy", "", [](const CollectiveSettings&) -> std::unique_ptr<Scheduler> {
-                               return std::make_unique<Lazy>();
-                             }};
+  const Extensions own{{{"lazy", "", [](const SchedulerSettings&) { return std::make_unique<Lazy>(); }}}};
   Rig rig;
+  scheduled(rig, "lazy").scenario.extensions = &own;
   rig.add({layer(1)}, {0, 1}).name = "stuck";
-  EXPECT_THAT([&] { rig.run({.scheduler = &entry}); },
+  EXPECT_THAT([&] { rig.run(); },
               testing::ThrowsMessage<RunError>(
                   HasSubstr("job 0 (stuck): rank 1 on worker 1 waits for the collective scheduler")));
 }

@@ -5,14 +5,14 @@ namespace {
 
 class ByteScheduler final : public Scheduler {
  public:
-  explicit ByteScheduler(const CollectiveSettings& settings) : settings_(settings) {}
+  explicit ByteScheduler(SchedulerSettings settings) : settings_(std::move(settings)) {}
 
   void decide(SchedulerControls& controls) override {
     for (const ScheduledJob* job : controls.changed()) fill_credit(controls, *job, settings_);
   }
 
  private:
-  const CollectiveSettings& settings_;
+  SchedulerSettings settings_;
 };
 
 }  // namespace
@@ -20,10 +20,9 @@ class ByteScheduler final : public Scheduler {
 SchedulerEntry bytescheduler_scheduler() {
   return {.name = "bytescheduler",
           .help = "Each job sends chunks of its lowest available layer. Reads chunk_elements and credit.",
-          .make = [](const CollectiveSettings& settings) -> std::unique_ptr<Scheduler> {
-            return std::make_unique<ByteScheduler>(settings);
-          },
-          .uses_chunks = true};
+          .make = [](const SchedulerSettings& settings) { return std::make_unique<ByteScheduler>(settings); },
+          .uses_chunks = true,
+          .couples_all_jobs = false};
 }
 
 }  // namespace trainyard

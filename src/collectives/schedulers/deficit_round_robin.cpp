@@ -9,7 +9,7 @@ namespace {
 
 class DeficitRoundRobin final : public Scheduler {
  public:
-  explicit DeficitRoundRobin(const CollectiveSettings& settings) : settings_(settings) {}
+  explicit DeficitRoundRobin(SchedulerSettings settings) : settings_(std::move(settings)) {}
 
   void job_left(const ScheduledJob& job) override {
     std::erase_if(accounts_, [&](const Account& account) { return account.job == &job; });
@@ -64,7 +64,7 @@ class DeficitRoundRobin final : public Scheduler {
     }
   }
 
-  const CollectiveSettings& settings_;
+  SchedulerSettings settings_;
   std::vector<Account> accounts_;
   std::vector<const ScheduledJob*> round_;  ///< Those whose chunk has not ended.
 };
@@ -72,15 +72,13 @@ class DeficitRoundRobin final : public Scheduler {
 }  // namespace
 
 SchedulerEntry deficit_round_robin_scheduler() {
-  return {.name = "deficit_round_robin",
-          .help =
-              "Rounds of chunks that do not conflict, least served job first. Reads chunk_elements and "
-              "exclusive.",
-          .make = [](const CollectiveSettings& settings) -> std::unique_ptr<Scheduler> {
-            return std::make_unique<DeficitRoundRobin>(settings);
-          },
-          .uses_chunks = true,
-          .couples_all_jobs = true};
+  return {
+      .name = "deficit_round_robin",
+      .help =
+          "Rounds of chunks that do not conflict, least served job first. Reads chunk_elements and "
+          "exclusive.",
+      .make = [](const SchedulerSettings& settings) { return std::make_unique<DeficitRoundRobin>(settings); },
+      .uses_chunks = true};
 }
 
 }  // namespace trainyard

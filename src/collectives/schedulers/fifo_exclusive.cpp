@@ -43,10 +43,7 @@ SchedulerEntry fifo_exclusive_scheduler() {
       .name = "fifo_exclusive",
       .help =
           "One queue of whole layers for the cluster; the first starts once its job's switches are unused.",
-      .make = [](const CollectiveSettings&) -> std::unique_ptr<Scheduler> {
-        return std::make_unique<FifoExclusive>();
-      },
-      .couples_all_jobs = true};
+      .make = [](const SchedulerSettings&) { return std::make_unique<FifoExclusive>(); }};
 }
 
 }  // namespace trainyard

@@ -25,9 +25,10 @@ class ReadyAndGo final : public Scheduler {
 }  // namespace
 
 SchedulerEntry ready_and_go_scheduler() {
-  return {
-      "ready_and_go", "Sends each layer whole once it is ready on all of the job's workers.",
-      [](const CollectiveSettings&) -> std::unique_ptr<Scheduler> { return std::make_unique<ReadyAndGo>(); }};
+  return {.name = "ready_and_go",
+          .help = "Sends each layer whole once it is ready on all of the job's workers.",
+          .make = [](const SchedulerSettings&) { return std::make_unique<ReadyAndGo>(); },
+          .couples_all_jobs = false};
 }
 
 }  // namespace trainyard

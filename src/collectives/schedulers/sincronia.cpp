@@ -11,8 +11,8 @@ double share_left(const AvailableLayer& layer) {
 
 class Sincronia final : public Scheduler {
  public:
-  explicit Sincronia(const CollectiveSettings& settings)
-      : settings_(settings), weighting_(lookup(weightings(), settings.weighting)) {}
+  explicit Sincronia(SchedulerSettings settings)
+      : settings_(std::move(settings)), weighting_(lookup(weightings(), settings_.weighting)) {}
 
   bool uses_idle_time() const override { return weighting_.uses_idle_time; }
 
@@ -96,7 +96,7 @@ class Sincronia final : public Scheduler {
     return offer;
   }
 
-  const CollectiveSettings& settings_;
+  SchedulerSettings settings_;
   const WeightingEntry& weighting_;
   std::vector<Offer> offers_;
   std::vector<Port> ports_;  ///< By worker. Between decisions every load is 0.
@@ -115,7 +115,7 @@ const Registry<WeightingEntry>& weightings() {
       {"layer", "1 for layer 0, falling towards 0 for the last.",
        [](auto& job, auto& layer, auto&) { return 1 - static_cast<double>(layer.layer) / job.layers; }},
       {"idle", "The seconds for which the job's stalled processes have waited, summed.",
-       [](auto& job, auto&, auto& controls) { return controls.idle_time(job).seconds(); }, true},
+       [](auto& job, auto&, auto& controls) { return controls.idle_seconds(job); }, true},
   };
   return all;
 }
@@ -125,11 +125,10 @@ SchedulerEntry sincronia_scheduler() {
           .help =
               "As bytescheduler, and jobs get network priorities. Also reads weighting and "
               "compress_low_priority.",
-          .make = [](const CollectiveSettings& settings) -> std::unique_ptr<Scheduler> {
-            return std::make_unique<Sincronia>(settings);
-          },
+          .make = [](const SchedulerSettings& settings) { return std::make_unique<Sincronia>(settings); },
           .uses_priorities = true,
-          .uses_chunks = true};
+          .uses_chunks = true,
+          .couples_all_jobs = false};
 }
 
 }  // namespace trainyard

@@ -23,6 +23,7 @@ template <class Enum>
 Type<Enum> choice_or(const std::vector<std::string>& words,
                      const std::map<std::string, Enum>& other_spellings) {
   Type<Enum> type = choice<Enum>(words);
+  for (const auto& other : other_spellings) type.shape.other_words.push_back(other.first);
   type.read = [other_spellings, read = type.read](const Field& field, Enum& value) {
     const auto other = other_spellings.find(field.value().text());
     if (other == other_spellings.end()) return read(field, value);
@@ -35,6 +36,7 @@ Type<Enum> choice_or(const std::vector<std::string>& words,
 template <class S>
 Type<S> deepspeed_block(const Section<S>& section) {
   Type<S> type = section.type();
+  for (KeyShape& key : type.shape.keys) key.shape.other_words.emplace_back("auto");
   type.read = [read = type.read](const Field& field, S& block) {
     Value kept = field.value();
     for (const Value::Entry& entry : field.value().entries())

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <vector>
+
+#include "trainyard/placement.hpp"
+#include "trainyard/scheduler.hpp"
+
+namespace trainyard {
+
+/// What a program adds to the built-in choices. Each name must be new.
+struct Extensions {
+  std::vector<SchedulerEntry> schedulers = {};
+  std::vector<OwnPlacement> placements = {};
+};
+
+/// All of the trainyard command, signal handling included. Returns the exit status.
+int main(int argc, char** argv, const Extensions& extensions = {});
+
+}  // namespace trainyard
