@@ -14,6 +14,7 @@ class SchedulerShell final : public SchedulerActor::base, private CoordinatorOut
       : SchedulerActor::base(config),
         office_(office),
         partition_(partition),
+        has_priorities_(scenario.scheduler().uses_priorities),
         observers_(std::move(observers)),
         attempts_(scenario.jobs.size()),
         coordinator_(scenario.settings, *scenario.topology, std::move(scheduler), *this) {}
@@ -86,6 +87,8 @@ class SchedulerShell final : public SchedulerActor::base, private CoordinatorOut
   }
 
   void set_priority(CommunicatorId id, uint32_t priority) override {
+    if (!has_priorities_)
+      throw std::logic_error("the scheduler set a priority; its entry must say uses_priorities");
     for (const uint32_t shard : member_shards_[id])
       office_.send_out(shard, now(), msg::SetPriority{{id}, priority});
   }
@@ -107,6 +110,7 @@ class SchedulerShell final : public SchedulerActor::base, private CoordinatorOut
 
   PostOffice& office_;
   const Partition* partition_;
+  bool has_priorities_;
   std::vector<Observer*> observers_;
   std::vector<uint32_t> attempts_;                    ///< By job; 0 while it is not running.
   std::vector<std::vector<uint32_t>> member_shards_;  ///< By communicator.

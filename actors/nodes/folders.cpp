@@ -7,6 +7,7 @@
 
 #include "actors/nodes/transport.hpp"
 #include "actors/nodes/wire.hpp"
+#include "results/output_file.hpp"
 
 namespace trainyard::nodes {
 
@@ -43,13 +44,8 @@ void unpack(const Files& files, const fs::path& folder) {
     expect(relative.is_relative() && relative.has_filename() && *relative.begin() != "..",
            "a result lies outside its folder");
     const fs::path path = folder / relative;
-    fs::create_directories(path.parent_path());
-    std::ofstream out(path, std::ios::binary);
-    out << bytes;
-    out.close();
-    if (!out)
-      throw RunError(
-          fmt::format("cannot write '{}': {}", path.string(), std::generic_category().message(errno)));
+    make_folder(path.parent_path());
+    write_file(path, bytes);
   }
 }
 

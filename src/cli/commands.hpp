@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "actors/nodes/tls.hpp"
+#include "actors/simulate.hpp"
 #include "core/input_files.hpp"
 #include "experiment/value.hpp"
 #include "trainyard/main.hpp"
@@ -23,16 +24,18 @@ struct ExperimentFlags {
 
 struct RunFlags {
   ExperimentFlags experiment;
-  std::string out;       ///< Empty for results/NAME.
-  uint32_t threads = 0;  ///< 0 for every usable core.
+  std::string out;  ///< Empty for results/NAME.
+  uint32_t threads = usable_cores();
   bool force = false;
   std::vector<std::string> node_addresses;
   nodes::TlsFiles tls;
+
+  std::string folder(const std::string& name) const { return out.empty() ? "results/" + name : out; }
 };
 
 struct NodeFlags {
   std::string listen = "127.0.0.1:7400";
-  uint32_t threads = 0;  ///< 0 for every usable core.
+  uint32_t threads = usable_cores();
   bool insecure = false;
   nodes::TlsFiles tls;
 };

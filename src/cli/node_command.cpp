@@ -57,7 +57,7 @@ void node_command(const NodeFlags& flags, const Extensions& extensions) {
     run_point(runtime, extensions, {0, errand.name, errand.experiment, inputs, errand.threads}, folder,
               &stop);
   };
-  const uint32_t threads = flags.threads > 0 ? flags.threads : usable_cores();
+  const uint32_t threads = flags.threads;
   const auto node = std::make_shared<nodes::Node>(runtime, executable_fingerprint(), threads, run);
   stop_on_termination();
   address.port = nodes::publish(runtime, address, node);

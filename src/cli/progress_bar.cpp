@@ -20,14 +20,13 @@ size_t terminal_columns() {
 
 }  // namespace
 
-ProgressBar::ProgressBar()
-    : began_(std::chrono::steady_clock::now()), on_terminal_(isatty(STDERR_FILENO) != 0) {}
+ProgressBar::ProgressBar() : on_terminal_(isatty(STDERR_FILENO) != 0) {}
 
 void ProgressBar::show(double share_done, const std::string& detail) {
   if (!on_terminal_) return;
   constexpr size_t width = 20;
   const double share = std::clamp(share_done, 0.0, 1.0);
-  const double elapsed = std::chrono::duration<double>(std::chrono::steady_clock::now() - began_).count();
+  const double elapsed = elapsed_.seconds();
   const std::string left =
       share > 0 ? fmt::format("about {} left, ", readable_seconds(elapsed * (1 - share) / share)) : "";
   const std::string line =

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <chrono>
 #include <string>
+
+#include "core/stopwatch.hpp"
 
 namespace trainyard {
 
@@ -18,7 +19,7 @@ class ProgressBar {
   void clear();
 
  private:
-  std::chrono::steady_clock::time_point began_;
+  Stopwatch elapsed_;
   bool on_terminal_;
   bool drawn_ = false;
 };

@@ -27,17 +27,15 @@ void run_command(const RunFlags& flags, const Extensions& extensions) {
   preflight_monitors(run.experiment.monitors, /*is_sweep=*/false);
   const std::unique_ptr<nodes::Fleet> fleet = connect_nodes(flags, runtime);
   if (fleet) fleet->require_all();
-  const ResultFolder folder(flags.out.empty() ? "results/" + run.experiment.name : flags.out,
-                            experiment_yaml(run.experiment), flags.force, files);
+  const ResultFolder folder(flags.folder(run.experiment.name), experiment_yaml(run.experiment), flags.force,
+                            files);
   const auto warn = [&](std::string_view warning) {
     if (run.experiment.monitors.logging.level <= LogLevel::warning) log_warning(warning);
   };
   for (const std::string& warning : run.warnings) warn(warning);
 
   ProgressBar bar;
-  RunOptions options{.threads = flags.threads > 0 ? flags.threads : usable_cores(),
-                     .stop = &stop_requested(),
-                     .fleet = fleet.get()};
+  RunOptions options{.threads = flags.threads, .stop = &stop_requested(), .fleet = fleet.get()};
   options.on_progress = [&](const Progress& progress) {
     bar.show(progress.share_done,
              fmt::format("{} of {} jobs, at {}", grouped(progress.jobs_finished),

@@ -24,10 +24,9 @@ namespace {
 
 /// Draws on `bar` at most ten times a second.
 SweepProgress drawn_on(ProgressBar& bar, const char* verb) {
-  return [&bar, verb, due = std::chrono::steady_clock::time_point()](uint64_t done, uint64_t all) mutable {
-    const auto now = std::chrono::steady_clock::now();
-    if (now < due) return;
-    due = now + std::chrono::milliseconds(100);
+  return [&bar, verb, since = Stopwatch(), due = 0.0](uint64_t done, uint64_t all) mutable {
+    if (since.seconds() < due) return;
+    due = since.seconds() + 0.1;
     bar.show(static_cast<double>(done) / static_cast<double>(all),
              fmt::format("{} {} of {}", verb, grouped(done), counted(all, "run")));
   };
@@ -69,7 +68,7 @@ SweepOutcome run_backlog(const Sweep& sweep, const SweepPlan& plan, PointExecuto
 
 SweepOutcome run_backlog_on_nodes(const Sweep& sweep, const SweepPlan& plan, const RunFlags& flags,
                                   const std::filesystem::path& folder) {
-  const auto began = std::chrono::steady_clock::now();
+  const Stopwatch wall;
   ActorRuntime runtime = runtime_for(flags);
   const std::unique_ptr<nodes::Fleet> fleet = connect_nodes(flags, runtime);
   if (std::none_of(fleet->nodes.begin(), fleet->nodes.end(),
@@ -81,10 +80,9 @@ SweepOutcome run_backlog_on_nodes(const Sweep& sweep, const SweepPlan& plan, con
   for (const nodes::Fleet::Node& node : fleet->nodes)
     if (!node.line) warn_of_loss(node.record.lost);
   SweepOutcome outcome = run_backlog(sweep, plan, *make_node_executor(*fleet, warn_of_loss));
-  const std::chrono::duration<double> wall = std::chrono::steady_clock::now() - began;
   // Another sweep on this folder may be writing its own.
   const std::filesystem::path own = folder / fmt::format(".run-{}.json", getpid());
-  write_atomically(own, sweep_run_json(trainyard_version(), wall.count(), fleet->record()));
+  write_file(own, sweep_run_json(trainyard_version(), wall.seconds(), fleet->record()));
   std::filesystem::rename(own, folder / "run.json");
   return outcome;
 }
@@ -93,14 +91,14 @@ SweepOutcome run_backlog_on_nodes(const Sweep& sweep, const SweepPlan& plan, con
 
 void sweep_command(const SweepFlags& flags, const Extensions& extensions) {
   const SweepShard shard = parse_shard(flags.shard);
-  const uint32_t threads = flags.run.threads > 0 ? flags.run.threads : usable_cores();
+  const uint32_t threads = flags.run.threads;
   InputFiles files;
   const SweepPlan plan =
       validated(flags.run.experiment.load(files), flags.run.experiment, extensions, threads);
   if (!flags.merge)
     for (const auto& trackers : plan.monitors) preflight_monitors(trackers.second, /*is_sweep=*/true);
   warn(plan);
-  const std::string folder = flags.run.out.empty() ? "results/" + plan.name : flags.run.out;
+  const std::string folder = flags.run.folder(plan.name);
   const Sweep sweep(plan, {folder, shard, flags.any_build, flags.run.force, threads});
   print_plan(plan);
   if (const uint64_t stale = sweep.backlog().needed_but_in_other_builds; stale > 0)

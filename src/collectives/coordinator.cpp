@@ -330,6 +330,8 @@ void Coordinator::note_computing(JobId job, RankId rank, std::span<const Interva
 }
 
 double Coordinator::idle_seconds(const ScheduledJob& job) {
+  if (!scheduler_->uses_idle_time())
+    throw std::logic_error("the scheduler read idle time; it must override uses_idle_time");
   Time idle;
   for (RingBuffer<Interval>& stretches : jobs_.at(job.job).computing) {
     forget_old(stretches, now_);

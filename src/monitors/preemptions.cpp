@@ -20,7 +20,7 @@ void Preemptions::job_started(JobId job, Time now, const Allocation& /*allocatio
 
 void Preemptions::write(const std::filesystem::path& folder) const {
   if (gaps_.empty()) return;
-  OutputFile file((folder / "preemptions.csv").string());
+  OutputFile file(folder / "preemptions.csv");
   file.write("job,preempted_s,resumed_s\n");
   CsvRow row;
   std::vector<Interval> own;

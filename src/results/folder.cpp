@@ -28,6 +28,15 @@ bool starts_with(const fs::path& file, std::string_view text) {
   return start == text;
 }
 
+void refuse_inputs(const std::vector<fs::path>& doomed, const InputFiles& inputs) {
+  std::error_code absent;
+  for (const auto& [path, bytes] : inputs.contents())
+    for (const fs::path& file : doomed)
+      if (fs::equivalent(file, path, absent) && !bytes.starts_with(heading)) throw replaces_input(file);
+}
+
+}  // namespace
+
 std::vector<fs::path> earlier_results(const fs::path& folder) {
   std::vector<fs::path> found;
   std::error_code absent;
@@ -38,18 +47,22 @@ std::vector<fs::path> earlier_results(const fs::path& folder) {
   return found;
 }
 
-void refuse_inputs(const std::vector<fs::path>& doomed, const InputFiles& inputs) {
-  std::error_code absent;
-  for (const auto& [path, bytes] : inputs.contents())
-    for (const fs::path& file : doomed)
-      if (fs::equivalent(file, path, absent) && !bytes.starts_with(heading))
-        throw InputError({},
-                         fmt::format("the results would replace '{}', which this experiment reads; choose "
-                                     "another folder with --out",
-                                     file.string()));
+void remove_results(const fs::path& folder, const std::vector<fs::path>& files) {
+  std::error_code error;
+  for (const fs::path& old : files)
+    if (old.filename() != "experiment.yaml" && !fs::remove(old, error) && error)
+      throw RunError(fmt::format("cannot replace '{}': {}; choose another folder with --out", old.string(),
+                                 error.message()));
+  if (fs::is_directory(folder / "profiles", error))
+    fs::remove(folder / "profiles", error);  // Only if it is empty now.
 }
 
-}  // namespace
+InputError replaces_input(const fs::path& file) {
+  return {{},
+          fmt::format(
+              "the results would replace '{}', which this experiment reads; choose another folder with --out",
+              file.string())};
+}
 
 ResultFolder::ResultFolder(std::string path, const std::string& experiment_yaml, bool force,
                            const InputFiles& inputs)
@@ -68,16 +81,8 @@ ResultFolder::ResultFolder(std::string path, const std::string& experiment_yaml,
                         "them with --force",
                         path_, earlier.front().filename().string()));
 
-  if (fs::create_directories(path_, error); error)
-    throw RunError(
-        fmt::format("cannot make the folder '{}': {}; choose another with --out", path_, error.message()));
-  // experiment.yaml may be this run's own input, so it is replaced in one step.
-  for (const fs::path& old : earlier)
-    if (old.filename() != "experiment.yaml" && !fs::remove(old, error) && error)
-      throw RunError(fmt::format("cannot replace '{}': {}; choose another folder with --out", old.string(),
-                                 error.message()));
-  if (fs::is_directory(file("profiles"), error))
-    fs::remove(file("profiles"), error);  // Only if it is empty now.
+  make_folder(path_);
+  remove_results(path_, earlier);
   write_atomically(file("experiment.yaml"), text);
 }
 

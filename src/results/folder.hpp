@@ -1,7 +1,9 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/input_files.hpp"
 
@@ -23,5 +25,13 @@ class ResultFolder {
  private:
   std::string path_;
 };
+
+/// The files in `folder` that a run has written.
+std::vector<std::filesystem::path> earlier_results(const std::filesystem::path& folder);
+
+/// Removes those `files` of `folder`, but for experiment.yaml, which may be the input that is being run.
+void remove_results(const std::filesystem::path& folder, const std::vector<std::filesystem::path>& files);
+
+InputError replaces_input(const std::filesystem::path& file);
 
 }  // namespace trainyard

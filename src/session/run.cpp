@@ -2,21 +2,14 @@
 
 #include <sys/resource.h>
 
-#include <chrono>
-
 #include "actors/nodes/fleet.hpp"
+#include "core/stopwatch.hpp"
 #include "monitors/run_monitors.hpp"
 #include "results/tables.hpp"
 #include "session/solo_runs.hpp"
 
 namespace trainyard {
 namespace {
-
-using Clock = std::chrono::steady_clock;
-
-double seconds_since(Clock::time_point start) {
-  return std::chrono::duration<double>(Clock::now() - start).count();
-}
 
 uint64_t peak_memory_bytes() {
   rusage usage{};
@@ -26,7 +19,7 @@ uint64_t peak_memory_bytes() {
 
 FinishedRun simulate_and_write(const ResultFolder& folder, const PreparedRun& run, ActorRuntime& runtime,
                                RunOptions options, RunMonitors& monitors) {
-  const Clock::time_point began = Clock::now();
+  const Stopwatch whole;
   const Scenario& scenario = run.scenario;
   options.observers.insert(options.observers.end(), monitors.observers().begin(), monitors.observers().end());
   std::optional<IterationsTable> iterations;
@@ -37,16 +30,16 @@ FinishedRun simulate_and_write(const ResultFolder& folder, const PreparedRun& ru
   if (iterations) iterations->close();
 
   if (run.wants_solo_runs()) {
-    const Clock::time_point solo_began = Clock::now();
+    const Stopwatch solo;
     add_solo_times(finished.outcome, scenario, runtime, options);
-    finished.machine.solo_seconds = seconds_since(solo_began);
+    finished.machine.solo_seconds = solo.seconds();
   }
 
   finished.summary = summarize(scenario, finished.outcome, run.trace ? run.trace->jobs_skipped() : 0);
   write_jobs_table(folder.file("jobs.csv"), scenario, finished.outcome);
   write_links_table(folder.file("links.csv"), scenario, finished.outcome);
   monitors.finish(finished.outcome, finished.summary);
-  finished.machine.wall_seconds = seconds_since(began);
+  finished.machine.wall_seconds = whole.seconds();
   finished.machine.peak_memory_bytes = peak_memory_bytes();
   if (options.fleet != nullptr) finished.machine.nodes = options.fleet->record();
   write_atomically(folder.file("run.json"),

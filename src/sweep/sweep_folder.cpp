@@ -1,13 +1,13 @@
 #include "sweep/sweep_folder.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <climits>
 #include <random>
 
+#include "core/host_name.hpp"
 #include "experiment/wording.hpp"
+#include "results/folder.hpp"
 #include "results/output_file.hpp"
 
 namespace trainyard {
@@ -18,12 +18,6 @@ namespace fs = std::filesystem;
 constexpr const char* manifest_file = "sweep.json";
 constexpr const char* runs_table = "sweep.csv";
 constexpr const char* points_table = "sweep_summary.csv";
-
-std::string host_name() {
-  std::array<char, HOST_NAME_MAX + 1> name{};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
-}
 
 bool is_input(const fs::path& file, const SweepPlan& plan) {
   std::set<const InputFiles::Contents*> seen;
@@ -41,17 +35,10 @@ SweepFolder::SweepFolder(fs::path path, const SweepPlan& plan, const std::string
     : path_(std::move(path)), manifest_{plan.name, build, {}, plan.design.settings().best} {
   for (const SweptKey& key : plan.design.keys()) manifest_.keys.push_back(key.name);
   for (const char* file : {manifest_file, runs_table, points_table})
-    if (is_input(path_ / file, plan))
-      throw InputError(
-          {}, fmt::format("the results would replace '{}', which this experiment reads; choose another "
-                          "folder with --out",
-                          (path_ / file).string()));
+    if (is_input(path_ / file, plan)) throw replaces_input(path_ / file);
   if (!force) refuse_other_results();
 
-  std::error_code error;
-  if (fs::create_directories(path_ / ".partial", error); error)
-    throw RunError(fmt::format("cannot make the folder '{}': {}; choose another with --out", path_.string(),
-                               error.message()));
+  make_folder(path_ / ".partial");
   const FileLock turn = lock();
   // Another sweep may have claimed it since.
   if (!force) refuse_other_results();
@@ -89,10 +76,9 @@ void SweepFolder::refuse_other_results() const {
 
 void SweepFolder::remove_single_run(const SweepPlan& plan) const {
   if (!fs::exists(path_ / "summary.json")) return;
-  // experiment.yaml stays: it may be the file that has the sweep block.
-  for (const char* file :
-       {"summary.json", "jobs.csv", "links.csv", "iterations.csv", "run.json", "report.html"})
-    if (!is_input(path_ / file, plan)) fs::remove(path_ / file);
+  std::vector<fs::path> files = earlier_results(path_);
+  std::erase_if(files, [&](const fs::path& file) { return is_input(file, plan); });
+  remove_results(path_, files);
 }
 
 void SweepFolder::make_scratch() {
@@ -111,7 +97,7 @@ void SweepFolder::make_scratch() {
 }
 
 void SweepFolder::write_manifest() const {
-  write_atomically(scratch(manifest_file), manifest_json(manifest_));
+  write_file(scratch(manifest_file), manifest_json(manifest_));
   fs::rename(scratch(manifest_file), path_ / manifest_file);
 }
 

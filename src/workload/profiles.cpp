@@ -10,6 +10,10 @@
 #include "experiment/wording.hpp"
 
 namespace trainyard {
+namespace embedded {
+extern const std::string_view model_profiles;
+}
+
 namespace {
 
 /// A table of layers, read row by row.
@@ -48,10 +52,7 @@ class LayerTable : public CsvReader {
 };
 
 Profiles read_built_in_profiles() {
-  constexpr std::string_view text =
-#include "model_profiles.inc"
-      ;
-  LayerTable table(text, "model_profiles.csv");
+  LayerTable table(embedded::model_profiles, "model_profiles.csv");
   const size_t model = table.column("model").value();
   const size_t gpu = table.column("gpu").value();
   Profiles profiles;

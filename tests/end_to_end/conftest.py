@@ -9,6 +9,12 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+PROGRAM = Path(os.environ.get("TRAINYARD", ROOT / "build/trainyard")).resolve()
+
+
+def rows(path):
+    with open(path, newline="") as file:
+        return list(csv.DictReader(file))
 
 
 class Results:
@@ -18,8 +24,7 @@ class Results:
         self.stdout, self.stderr, self.folder = process.stdout, process.stderr, folder
 
     def table(self, name):
-        with open(self.folder / name, newline="") as file:
-            return list(csv.DictReader(file))
+        return rows(self.folder / name)
 
     def json(self, name):
         return json.loads((self.folder / name).read_text(), parse_constant=pytest.fail)
@@ -31,7 +36,7 @@ class Results:
 
 class Trainyard:
     root = ROOT
-    program = Path(os.environ.get("TRAINYARD", ROOT / "build/trainyard")).resolve()
+    program = PROGRAM
 
     def __init__(self, folder):
         self.folder = folder

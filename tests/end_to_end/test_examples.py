@@ -3,12 +3,10 @@
 import os
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
-from conftest import Results
+from conftest import ROOT, Results
 
-ROOT = Path(__file__).resolve().parents[2]
 DISTRIBUTED = ROOT.parent / "shared/data/traces/switchml_distributed.csv"
 
 

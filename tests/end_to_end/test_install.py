@@ -8,10 +8,10 @@ import sys
 from contextlib import contextmanager
 
 import pytest
-from conftest import Trainyard
-from watching import experiment, rows
+from conftest import PROGRAM, ROOT, Trainyard, rows
+from watching import experiment
 
-ROOT, BUILD = Trainyard.root, Trainyard.program.parent
+BUILD = PROGRAM.parent
 
 
 def call(*command, **options):

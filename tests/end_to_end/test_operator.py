@@ -1,14 +1,12 @@
 """Runs the commands of docs/capacity-planning.md, and holds the page to what they give."""
 
 import json
-import os
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
+from conftest import PROGRAM, ROOT
 
-ROOT = Path(__file__).resolve().parents[2]
 PAGE = (ROOT / "docs" / "capacity-planning.md").read_text()
 HISTORY = (ROOT / "configs" / "capacity" / "history.txt").read_text()
 
@@ -22,7 +20,7 @@ def runs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("operator")
     (folder / "configs").symlink_to(ROOT / "configs")
     (folder / "build").mkdir()
-    (folder / "build" / "trainyard").symlink_to(Path(os.environ["TRAINYARD"]).resolve())
+    (folder / "build" / "trainyard").symlink_to(PROGRAM)
     subprocess.run(["bash", "-e", "-c", "".join(blocks("sh"))], cwd=folder, check=True)
     return {path.parent.name: json.loads(path.read_text()) for path in folder.glob("results/*/summary.json")}
 

@@ -9,13 +9,11 @@ import subprocess
 import jsonschema
 import pytest
 import yaml
-from conftest import Trainyard
-
-ROOT = Trainyard.root
+from conftest import PROGRAM, ROOT
 
 
 def printed(*arguments):
-    return subprocess.check_output([Trainyard.program, *arguments], text=True)
+    return subprocess.check_output([PROGRAM, *arguments], text=True)
 
 
 @pytest.fixture(scope="module")

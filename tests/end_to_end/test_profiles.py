@@ -7,7 +7,8 @@ from decimal import Decimal
 from xml.etree import ElementTree
 
 import pytest
-from watching import PIPELINE, ROOT, experiment, rows, run
+from conftest import ROOT, rows
+from watching import PIPELINE, experiment, run
 
 LINE = re.compile(r"(\d+\.\d+) (\S+) \d+:: (Enter|Exit) (\S+)")
 

@@ -1,23 +1,17 @@
 """Known answers: SwitchML-omnetpp's results, closed forms and real hardware (see docs/validation.md)."""
 
-import csv
 import math
 import random
 from collections import defaultdict
-from pathlib import Path
 
 import pytest
+from conftest import ROOT, rows
 
-REFERENCE = Path(__file__).resolve().parents[1] / "reference"
-
-
-def rows(name):
-    with open(REFERENCE / name, newline="") as file:
-        return list(csv.DictReader(file))
+REFERENCE = ROOT / "tests/reference"
 
 
 EXPECTED = defaultdict(list)
-for expected_row in rows("expected.csv"):
+for expected_row in rows(REFERENCE / "expected.csv"):
     EXPECTED[expected_row["case"]].append(expected_row)
 
 
@@ -40,7 +34,7 @@ def test_matches_switchml_omnetpp(trainyard, case):
     assert times == [pytest.approx(float(row["run_s"]), rel=float(row["tolerance"])) for row in EXPECTED[case]]
 
 
-@pytest.mark.parametrize("row", rows("published_solo.csv"), ids=lambda row: f"{row['model']}-{row['gbps']}")
+@pytest.mark.parametrize("row", rows(REFERENCE / "published_solo.csv"), ids=lambda row: f"{row['model']}-{row['gbps']}")
 def test_matches_the_published_solo_runs(trainyard, row):
     results = trainyard.run({
         "cluster": {"racks": 1, "workers_per_rack": 2, "link": {"bandwidth": f"{row['gbps']}Gbps"}},

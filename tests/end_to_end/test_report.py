@@ -12,7 +12,8 @@ from selenium.webdriver.common.action_chains import ActionChains
 from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.select import Select
-from watching import PROGRAM, experiment, rows, run
+from conftest import PROGRAM, rows
+from watching import experiment, run
 
 ONE_WORKER = {"racks": 1, "workers_per_rack": 1, "gpus_per_worker": 4}
 

@@ -4,7 +4,8 @@ import gzip
 import json
 
 import pytest
-from watching import PIPELINE, experiment, rows, run
+from conftest import rows
+from watching import PIPELINE, experiment, run
 
 # All start at once, so each completes in its duration.
 FIXED = {

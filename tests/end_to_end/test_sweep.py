@@ -12,9 +12,8 @@ import time
 from pathlib import Path
 
 import pytest
+from conftest import PROGRAM, ROOT, rows
 
-PROGRAM = Path(os.environ["TRAINYARD"]).resolve()
-ROOT = Path(__file__).resolve().parents[2]
 T_2 = 4.302652730  # Student's 97.5% quantile for two degrees of freedom: 0.95 * sqrt(2 / (1 - 0.95 ** 2))
 
 # Two jobs that each need the whole cluster. In order, they end at LONG and LONG + 10 s; shortest first, at 10 s
@@ -71,11 +70,6 @@ def sweep(*flags, file="packets.yaml", out="out", **options):
 def start(*flags):
     return subprocess.Popen([PROGRAM, "sweep", "packets.yaml", "--out", "out", "--threads", "1", *flags],
                             stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-
-
-def rows(path):
-    with open(path, newline="") as file:
-        return list(csv.DictReader(file))
 
 
 def column(path, name):
@@ -295,11 +289,11 @@ def test_dry_run_check_and_run_write_nothing():
 
 
 def test_a_folder_with_other_results_needs_force():
-    trainyard("run", "queue.yaml", "--set", "sweep=null", "--out", "out")
+    trainyard("run", "queue.yaml", "--set", "sweep=null", "--set", "profile.enabled=true", "--out", "out")
     assert "--force" in sweep(file="queue.yaml", status=2).stderr
     assert not Path("out/sweep.json").exists()
     sweep("--force", file="queue.yaml")
-    assert not Path("out/summary.json").exists()
+    assert not any(Path("out", name).exists() for name in ("summary.json", "jobs.csv", "trace.json", "profiles"))
     assert "the sweep 'queue'" in sweep(status=2).stderr
     Path("out/sweep.json").write_text('{"name": "queue", "format_version": 99}')
     assert "format 99" in sweep(file="queue.yaml", status=2).stderr

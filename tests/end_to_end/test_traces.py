@@ -2,13 +2,11 @@
 
 import csv
 import json
-import os
 import subprocess
-from pathlib import Path
 
 import pytest
+from conftest import PROGRAM, ROOT
 
-ROOT = Path(__file__).resolve().parents[2]
 TRACES = ROOT.parent / "shared" / "data" / "traces"
 FIXTURES = ROOT / "tests" / "traces" / "fixtures"
 needs_traces = pytest.mark.skipif(not TRACES.is_dir(), reason="the public traces are not here")
@@ -19,7 +17,7 @@ def trainyard(folder, command, path, cluster=None, **keys):
     experiment.write_text(json.dumps({"cluster": cluster or {}, "network": {"model": "ideal"},
                                       "workload": {"trace": {"path": str(path), **keys}}}))
     out = ["--out", folder / "out"] if command == "run" else []
-    words = [os.environ["TRAINYARD"], command, experiment, *out]
+    words = [PROGRAM, command, experiment, *out]
     return subprocess.run(words, capture_output=True, text=True)
 
 

@@ -1,12 +1,9 @@
 """What the tests of profiles, monitors, logs, statistics and the report share."""
-import csv
 import json
 import os
 import subprocess
 
-from conftest import Trainyard
-
-ROOT, PROGRAM = Trainyard.root, Trainyard.program
+from conftest import PROGRAM
 
 # On the ideal network an iteration takes 1 + 2 ms forward, 4 + 3 ms backward and 0.5 ms for the last update.
 TINY = {"layers": [{"elements": 400_000, "forward": "1ms", "backward": "3ms", "update": "500us"},
@@ -44,8 +41,3 @@ def run(folder, document, *flags, status=0, env=None, **options):
                           env={**os.environ, **(env or {})}, capture_output=True, text=True, timeout=200)
     assert done.returncode == status, done.stderr
     return done
-
-
-def rows(path):
-    with path.open(newline="") as file:
-        return list(csv.DictReader(file))

@@ -163,17 +163,39 @@ TEST(Compression, OfLowPrioritiesSparesTheFirst) {
   EXPECT_EQ(outcome.jobs[1].bytes_sent, 2U * 10 * 1000);
 }
 
-TEST(OwnScheduler, OneThatNeverStartsIsNamedAsWhatEveryoneWaitsFor) {
-  struct Lazy final : Scheduler {
-    void decide(SchedulerControls& /*controls*/) override {}
+/// Runs a job called "stuck" under a scheduler whose every decision is `act`.
+void run_deciding(void (*act)(SchedulerControls&)) {
+  struct Own final : Scheduler {
+    explicit Own(void (*action)(SchedulerControls&)) : act(action) {}
+    void decide(SchedulerControls& controls) override { act(controls); }
+    void (*act)(SchedulerControls&);
   };
-  const Extensions own{{{"lazy", "", [](const SchedulerSettings&) { return std::make_unique<Lazy>(); }}}};
+  const Extensions own{{{"own", "", [act](const SchedulerSettings&) { return std::make_unique<Own>(act); }}}};
   Rig rig;
-  scheduled(rig, "lazy").scenario.extensions = &own;
+  scheduled(rig, "own").scenario.extensions = &own;
   rig.add({layer(1)}, {0, 1}).name = "stuck";
-  EXPECT_THAT([&] { rig.run(); },
+  rig.run();
+}
+
+TEST(OwnScheduler, OneThatNeverStartsIsNamedAsWhatEveryoneWaitsFor) {
+  EXPECT_THAT([] { run_deciding([](SchedulerControls&) {}); },
               testing::ThrowsMessage<RunError>(
                   HasSubstr("job 0 (stuck): rank 1 on worker 1 waits for the collective scheduler")));
+}
+
+TEST(OwnScheduler, IsStoppedWhereItWouldSilentlyGetWrongResults) {
+  const auto says = [](const char* text) {
+    return testing::ThrowsMessage<std::logic_error>(HasSubstr(text));
+  };
+  EXPECT_THAT([] { run_deciding([](SchedulerControls& all) { all.set_priority(*all.changed()[0], 2); }); },
+              says("uses_priorities"));
+  EXPECT_THAT([] { run_deciding([](SchedulerControls& all) { all.idle_seconds(*all.changed()[0]); }); },
+              says("uses_idle_time"));
+  EXPECT_THAT(
+      [] {
+        run_deciding([](SchedulerControls& all) { all.start_chunk(*all.changed()[0], {.request = 9}, 1); });
+      },
+      says("does not have available"));
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 
 #include "monitors/figures.hpp"
 #include "monitors/metrics/file_sinks.hpp"
-#include "monitors/text_file.hpp"
+#include "results/output_file.hpp"
 
 namespace trainyard {
 namespace {
@@ -25,7 +25,7 @@ class CsvSink final : public MetricSink {
   /// No file stays open: a long trace has more metrics than a process may have files.
   void append(const std::string& series, size_t metric, const std::vector<const Sample*>& rows) const {
     const std::string_view name = rows.front()->names()[metric];
-    TextFile file(folder_ / fmt::format("{}_{}.csv", series, name), TextFile::Mode::append);
+    OutputFile file(folder_ / fmt::format("{}_{}.csv", series, name), OutputFile::Mode::append);
     if (file.was_empty()) file.text() = fmt::format("step,{}\r\n", name);
     for (const Sample* row : rows)
       file.text() += fmt::format("{},{}\r\n", row->step, python_float(row->values[metric]));

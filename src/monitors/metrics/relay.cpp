@@ -4,7 +4,7 @@
 
 #include <fstream>
 
-#include "monitors/text_file.hpp"
+#include "results/output_file.hpp"
 
 namespace trainyard {
 namespace {
@@ -19,7 +19,7 @@ class RelaySink final : public MetricSink {
   }
 
  private:
-  TextFile file_;
+  OutputFile file_;
 };
 
 }  // namespace
@@ -36,7 +36,7 @@ void Relay::replay_samples(MetricWriter& writer) const {
 void Relay::save_summary(const NamedValues& summary) const {
   std::string text;
   for (const auto& [name, value] : summary) text += fmt::format("{} {}\n", value, name);
-  write_text_file(summary_, std::move(text));
+  write_file(summary_, text);
 }
 
 NamedValues Relay::summary() const {

@@ -5,11 +5,11 @@
 
 #include <bit>
 #include <chrono>
-#include <climits>
 #include <protozero/pbf_writer.hpp>
 
+#include "core/host_name.hpp"
 #include "monitors/metrics/file_sinks.hpp"
-#include "monitors/text_file.hpp"
+#include "results/output_file.hpp"
 
 namespace trainyard {
 namespace {
@@ -45,12 +45,10 @@ double unix_seconds() {
 }
 
 std::filesystem::path unused_name(const std::filesystem::path& folder) {
-  std::array<char, HOST_NAME_MAX + 1> host{};
-  gethostname(host.data(), HOST_NAME_MAX);
   for (int counter = 0;; ++counter) {
     std::filesystem::path path =
         folder / fmt::format("events.out.tfevents.{:010}.{}.{}.{}", static_cast<int64_t>(unix_seconds()),
-                             host.data(), getpid(), counter);
+                             host_name(), getpid(), counter);
     if (!std::filesystem::exists(path)) return path;
   }
 }
@@ -80,7 +78,7 @@ class TensorBoardSink final : public MetricSink {
   }
 
  private:
-  TextFile file_;
+  OutputFile file_;
 };
 
 }  // namespace

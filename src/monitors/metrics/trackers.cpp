@@ -12,7 +12,7 @@
 #include "core/errors.hpp"
 #include "monitors/logging/loggers.hpp"
 #include "monitors/metrics/child_process.hpp"
-#include "monitors/text_file.hpp"
+#include "results/output_file.hpp"
 
 namespace trainyard {
 namespace embedded {
@@ -50,14 +50,14 @@ class Spool {
     std::string path = (std::filesystem::temp_directory_path() / "trainyard-XXXXXX").string();
     reader_ = mkostemp(path.data(), O_CLOEXEC);
     if (reader_ < 0) throw std::system_error(errno, std::generic_category(), "cannot make " + path);
-    writer_ = std::make_unique<TextFile>(path, TextFile::Mode::append);
+    writer_ = std::make_unique<OutputFile>(path, OutputFile::Mode::append);
     unlink(path.c_str());
   }
   Spool(const Spool&) = delete;
   Spool& operator=(const Spool&) = delete;
   ~Spool() { ::close(reader_); }
 
-  TextFile& writer() { return *writer_; }
+  OutputFile& writer() { return *writer_; }
   int reader() const { return reader_; }
 
   /// How far any process has read: they share the position.
@@ -65,7 +65,7 @@ class Spool {
 
  private:
   int reader_ = -1;
-  std::unique_ptr<TextFile> writer_;
+  std::unique_ptr<OutputFile> writer_;
 };
 
 template <class Value>
@@ -101,7 +101,7 @@ class BridgeProcess {
       : child_({python(), "-c", std::string(embedded::tracker_bridge), task, std::to_string(getpid())},
                key_variable(settings.comet), input_.reader(), replies_.writer().descriptor()) {}
 
-  TextFile& input() { return input_.writer(); }
+  OutputFile& input() { return input_.writer(); }
 
   void send(const Json& message) {
     input().text() += message.dump(-1, ' ', true, Json::error_handler_t::replace) + "\n";
@@ -178,7 +178,7 @@ Trackers::~Trackers() {
 }
 
 void Trackers::write(std::span<const Sample> samples) {
-  TextFile& input = bridge_->input();
+  OutputFile& input = bridge_->input();
   const auto out = std::back_inserter(input.text());
   for (const Sample& sample : samples) {
     fmt::format_to(out, R"({{"series":"{}","step":{},"values":{{)", sample.series_name(), sample.step);

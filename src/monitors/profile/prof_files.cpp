@@ -4,7 +4,7 @@
 #include <tuple>
 
 #include "monitors/profile/profile.hpp"
-#include "monitors/text_file.hpp"
+#include "results/output_file.hpp"
 
 namespace trainyard {
 namespace {
@@ -66,7 +66,7 @@ void write_actor(std::span<const Span> spans, size_t pid, const Unit& unit, std:
                  const std::filesystem::path& folder) {
   const std::string actor = spans.front().actor.name();
   const std::string signature = fmt::format(" {} {}:: ", actor, pid);
-  TextFile file(folder / (actor + ".prof"));
+  OutputFile file(folder / (actor + ".prof"));
   std::string& text = file.text();
   text.append("[Log]: 0.0").append(signature).append(heading).append("\n");
   std::string stamp;

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "monitors/profile/profile.hpp"
-#include "monitors/text_file.hpp"
+#include "results/output_file.hpp"
 
 namespace trainyard {
 namespace {
@@ -93,7 +93,7 @@ class TraceWriter {
     text().insert(text().size() - 3, 1, '.');
   }
 
-  TextFile file_;
+  OutputFile file_;
   std::string_view separator_ = "\n";
   uint32_t pid_ = 0;
   uint32_t tid_ = 1'000'000;  ///< Clear of the pids: a thread with its process's number is its main one.

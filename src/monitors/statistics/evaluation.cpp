@@ -7,12 +7,11 @@
 #include <map>
 #include <numeric>
 
-#include "core/errors.hpp"
 #include "monitors/statistics/best_results.hpp"
 #include "monitors/statistics/forms.hpp"
 #include "monitors/statistics/python_dict.hpp"
-#include "monitors/text_file.hpp"
 #include "results/job_view.hpp"
+#include "results/output_file.hpp"
 
 namespace trainyard {
 namespace {
@@ -100,8 +99,7 @@ std::string line_of(std::string_view role, std::string_view round,
 void write_gzip(const std::filesystem::path& path, const std::string& text) {
   gzFile file = gzopen(path.c_str(), "wbe");
   const bool written = file != nullptr && gzfwrite(text.data(), 1, text.size(), file) == text.size();
-  if (gzclose(file) != Z_OK || !written)
-    throw RunError(fmt::format("cannot write {}: {}", path.string(), std::generic_category().message(errno)));
+  if (gzclose(file) != Z_OK || !written) throw cannot_write(path);
 }
 
 class Evaluation {
@@ -141,7 +139,7 @@ class Evaluation {
     if (best_.empty())
       loggers_.warn(fmt::format("statistics.best: no completed job has a {}, so there is no best result",
                                 settings_.best));
-    write_text_file(folder / "eval_results.log", log_ + best_.final_line());
+    write_file(folder / "eval_results.log", log_ + best_.final_line());
     write_gzip(folder / "eval_results.raw.gz", raw_);
     return best_.flattened();
   }

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "monitors/statistics/forms.hpp"
-#include "monitors/text_file.hpp"
+#include "results/output_file.hpp"
 
 namespace trainyard {
 namespace {
@@ -154,7 +154,7 @@ NamedValues WorkerMetrics::write(const Outcome& outcome, const std::filesystem::
     merge(columns, "sys_avg", mean_of, text, merged);
     merge(columns, "sys_std", deviation_of, text, merged);
   }
-  write_text_file(path, std::move(text));
+  write_file(path, text);
   return merged;
 }
 

@@ -1,0 +1,95 @@
+#include "session/warnings.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "experiment/wording.hpp"
+
+namespace trainyard {
+namespace {
+
+constexpr double long_seconds = 180;
+
+/// Why no job can use the network, if that is certain.
+std::optional<std::string> why_network_is_unused(const Scenario& scenario) {
+  const ClusterSettings& cluster = scenario.settings.cluster;
+  const auto all = [&](auto test) {
+    return std::all_of(scenario.jobs.begin(), scenario.jobs.end(),
+                       [&](const Job& job) { return job.rejected || test(job); });
+  };
+  if (all([](const Job& job) { return !job.recipe; }))
+    return "every job has a fixed length; give jobs a model, or the trace a default_model";
+  // With a worker for each job, a packed placement never has to split one that fits.
+  const bool room =
+      scenario.settings.dispatch.placement == "packed" && scenario.jobs.size() <= cluster.workers() &&
+      all([&](const Job& job) { return job.gpus <= cluster.gpus_per_worker && job.pinned.empty(); });
+  const auto on_one_worker = [](const Job& job) {
+    const auto& pins = job.pinned;
+    return !job.recipe || job.gpus == 1 ||
+           (!pins.empty() && std::equal(pins.begin() + 1, pins.end(), pins.begin()));
+  };
+  if (cluster.workers() == 1 || room || all(on_one_worker))
+    return "every job with a model runs inside one worker; give one more GPUs than a worker has, or spread "
+           "it";
+  return {};
+}
+
+void warn_of_unused_network(PreparedRun& run) {
+  std::vector<std::string> keys;
+  const Field& written = run.experiment.written;
+  for (const char* key : {"network", "collective", "cluster.topology", "cluster.link", "cluster.uplink",
+                          "cluster.oversubscription", "cluster.nics_per_worker", "cluster.link_bandwidth"})
+    if (written[key].given()) keys.emplace_back(key);
+  if (keys.empty() || run.scenario.settings.network.model == NetworkModel::ideal) return;
+  const ClusterSettings& cluster = run.scenario.settings.cluster;
+  if (run.scenario.settings.network.model == NetworkModel::flow && run.scenario.settings.network.buffer)
+    run.warnings.push_back(
+        written["network.buffer"].describe("the flow model has no buffers; use network.model: packet"));
+  if (const auto why = why_network_is_unused(run.scenario))
+    run.warnings.push_back(fmt::format("{}: the network settings ({}) can affect no job: {}",
+                                       written[keys.front()].place().describe(), listed(keys, "and"), *why));
+  else if (cluster.racks == 1 && cluster.topology == "tree" &&
+           cluster.uplink.bandwidth != cluster.link.bandwidth)
+    run.warnings.push_back(
+        written["cluster.uplink"].describe("this can affect no job, since there is one rack"));
+}
+
+void warn_of_transformer_on_defaults(PreparedRun& run) {
+  const Field cluster = run.experiment.written["cluster"];
+  const bool has_fabric =
+      cluster["link"].given() || cluster["nics_per_worker"].given() || cluster["intra_worker"].given();
+  if (cluster["gpu"].given() && has_fabric) return;
+  for (const auto& model : run.experiment.models) {
+    const auto uses_it = [&](const Job& job) { return job.recipe && job.model == model.first; };
+    if (!model.second.transformer.config || std::ranges::none_of(run.scenario.jobs, uses_it)) continue;
+    run.warnings.push_back(run.experiment.written["models"][model.first].describe(
+        "this transformer runs on default hardware (an A100, one 100Gbps card to a worker, free transfers "
+        "inside it, "
+        "wherever you set nothing else); for a real machine, add 'extends:' with dgx_a100, dgx_h100 or "
+        "dgx_h200"));
+    return;
+  }
+}
+
+void warn_of_long_run(PreparedRun& run) {
+  const Settings& settings = run.scenario.settings;
+  const double minutes = run.estimate.seconds / 60;
+  if (settings.training.fast_forward || run.estimate.seconds < long_seconds) return;
+  run.warnings.push_back(fmt::format(
+      "this run may take about {} on one core; --set training.fast_forward=true skips steady iterations{}",
+      minutes < 120 ? fmt::format("{:.0f} minutes", minutes) : fmt::format("{:.0f} hours", minutes / 60),
+      settings.network.model == NetworkModel::packet
+          ? ", and --set network.model=flow is much faster than packets"
+          : ""));
+}
+
+}  // namespace
+
+void add_warnings(PreparedRun& run) {
+  warn_of_unused_network(run);
+  warn_of_transformer_on_defaults(run);
+  warn_of_long_run(run);
+}
+
+}  // namespace trainyard
