@@ -49,12 +49,16 @@ class FabricShell final : public FabricActor::base {
 
   void advance() {
     alarms_.pop_back();
-    if (advanced_->next_time() == office_.now()) {
-      arrivals_.clear();
-      advanced_->advance(office_.now(), arrivals_);
-      announce(office_.now(), arrivals_);
-    }
+    if (advanced_->next_time() == office_.now()) advance_to(office_.now());
+    // Nothing can disturb it before the next message, so until then it needs no alarm.
+    for (Time next; (next = advanced_->next_time()) < office_.next_time();) advance_to(next);
     set_alarm();
+  }
+
+  void advance_to(Time time) {
+    arrivals_.clear();
+    advanced_->advance(time, arrivals_);
+    announce(time, arrivals_);
   }
 
   /// Alarms cannot be taken back, so a new one is set only if it is earlier than all that are still to ring.

@@ -38,6 +38,13 @@ def test_contended_jobs_follow_packets(trainyard, algorithm, scheduler):
     assert_follows_packets(trainyard, contended(algorithm, scheduler))
 
 
+@pytest.mark.parametrize("algorithm", ["ring", "halving_doubling", "hierarchical", "parameter_server"])
+def test_shares_of_many_windows_follow_packets(trainyard, algorithm):
+    experiment = contended(algorithm, "none")
+    experiment["network"] = {"slots": 16}
+    assert_follows_packets(trainyard, experiment)
+
+
 @pytest.mark.parametrize("algorithm", ["switchml", "ring"])
 def test_loss_costs_what_it_does_with_packets(trainyard, algorithm):
     experiment = contended(algorithm, "none")

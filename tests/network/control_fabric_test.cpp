@@ -40,16 +40,20 @@ class ControlFabricTest : public testing::Test {
     while (fabric->next_time() < limit) fabric->advance(fabric->next_time(), arrivals);
   }
 
-  /// The arrivals on member 1.
-  std::vector<double> ends(CommunicatorId id) {
+  void start_member(CommunicatorId id, MemberId member, Time at) {
+    run_before(at);
+    fabric->start(at, id, member);
+  }
+
+  std::vector<double> ends(CommunicatorId id, MemberId member = 1) {
     run_before(Time::never());
     std::vector<double> times;
     for (const Arrival& arrival : arrivals)
-      if (arrival.communicator == id && arrival.member == 1) times.push_back(arrival.at.in_ps() / 1e6);
+      if (arrival.communicator == id && arrival.member == member) times.push_back(arrival.at.in_ps() / 1e6);
     return times;
   }
 
-  double end(CommunicatorId id) { return ends(id).at(0); }
+  double end(CommunicatorId id, MemberId member = 1) { return ends(id, member).at(0); }
 
   Settings settings;
   std::shared_ptr<const Topology> topology;
@@ -188,7 +192,7 @@ TEST_F(ControlFabricTest, UrgentRingOvertakesQueuedTrains) {
   EXPECT_NEAR(end(patient), 10'000 + 2 * 7 + 100, 1);
 }
 
-TEST_F(ControlFabricTest, TrainsGoOnAsFluidsWhenTheyMeetOne) {
+TEST_F(ControlFabricTest, RingsGoOnAsFluidsWhenTheyMeetOne) {
   // Each ring has 80,000 left at 40,000. The newcomer gets a third of the uplinks, which are never idle.
   const CommunicatorId first = start(open({0, 4}, "ring"), 100'000);
   start(open({1, 5}, "ring"), 100'000);
@@ -196,13 +200,93 @@ TEST_F(ControlFabricTest, TrainsGoOnAsFluidsWhenTheyMeetOne) {
   EXPECT_NEAR(end(first), 210'000, 4 * 512);
 }
 
-TEST_F(ControlFabricTest, ClosedTrainsLeaveOnlyTheirQueue) {
+TEST_F(ControlFabricTest, ClosedRingLeavesOnlyItsQueue) {
   const CommunicatorId closed = start(open({0, 4}, "ring"), 100'000);
   const CommunicatorId other = start(open({1, 5}, "ring"), 100'000);
   run_before(Time::us(40'000));
   fabric->close(Time::us(40'000), closed);
   EXPECT_NEAR(end(other), 120'000, 2 * 512);
   EXPECT_THAT(ends(closed), ElementsAre());
+}
+
+TEST_F(ControlFabricTest, RingsOfAnySizeShareTheirLinks) {
+  // As above, with ten million times the packets.
+  const CommunicatorId first = start(open({0, 4}, "ring"), many * many);
+  const CommunicatorId second = start(open({1, 5}, "ring"), many * many, 400'000 * many);
+  EXPECT_NEAR(end(first), 1.6e12, 1e4);
+  EXPECT_NEAR(end(second), 2e12, 1e4);
+}
+
+TEST_F(ControlFabricTest, SmallRingsShareTheirLinksAsTrains) {
+  // The uplinks carry both rings' 2 rounds of 400 packets, and the second ring fills the first one's gaps.
+  start(open({0, 4}, "ring"), 800);
+  EXPECT_NEAR(end(start(open({1, 5}, "ring"), 800, 200)), 1600 + 7, 7);
+}
+
+TEST_F(ControlFabricTest, LargeRingsLoseNoPacketsWhenASmallOneComes) {
+  // The uplinks are never idle, so the last of the three ends when all their packets are through.
+  const CommunicatorId first = start(open({0, 4}, "ring"), 100'000);
+  const CommunicatorId second = start(open({1, 5}, "ring"), 100'000);
+  const CommunicatorId small = start(open({2, 6}, "ring"), 1000, 40'000);
+  EXPECT_NEAR(std::max(end(first), end(second)), 201'000, 30);
+  // Each of its 2 rounds is a window, beside two others.
+  EXPECT_NEAR(end(small), 40'000 + 2 * 3 * 500, 512);
+}
+
+TEST_F(ControlFabricTest, InCompanyEachMemberEndsAtItsOwnTime) {
+  // Member 1 hands in 1,000 packets, 0 and 2 swap 500 twice, and 1 gets 1,000 back. Each step, and the
+  // go-ahead, adds 3 in transit.
+  const CommunicatorId staged = start(open({0, 1, 2}, "halving_doubling"), 1000);
+  start(open({2, 3}, "ring"), 2, 100);
+  EXPECT_NEAR(end(staged, 2), 2000 + 3 * 3, 4);
+  EXPECT_NEAR(end(staged, 1), 3000 + 4 * 3, 4);
+  EXPECT_EQ(arrivals.size(), 5);
+}
+
+TEST_F(ControlFabricTest, InCompanyAMemberSendsBeforeTheOthersHaveStarted) {
+  // Member 1's hand-in is there long before member 0 starts, which leaves 500, 500 and 1,000.
+  const CommunicatorId staged = open({0, 1, 2}, "halving_doubling");
+  fabric->declare(staged, 1000);
+  start_member(staged, 1, Time());
+  start(open({2, 3}, "ring"), 2, 100);
+  start_member(staged, 2, Time::us(4000));
+  start_member(staged, 0, Time::us(5000));
+  EXPECT_NEAR(end(staged), 5000 + 2000 + 3 * 3, 4);
+}
+
+TEST_F(ControlFabricTest, CollectiveThatMeetsAFluidWaitsForAllItsMembers) {
+  const CommunicatorId staged = open({0, 1}, "halving_doubling");
+  fabric->declare(staged, 1000);
+  start_member(staged, 0, Time());
+  start(open({0, 2}), 1, 100);
+  start_member(staged, 1, Time::us(5000));
+  EXPECT_DOUBLE_EQ(end(staged), 5000 + 2 * (500 + 3));
+  EXPECT_EQ(arrivals.size(), 4);
+}
+
+TEST_F(ControlFabricTest, UrgentRingWaitsForThePacketOnTheWire) {
+  const CommunicatorId patient = open({0, 4}, "ring");
+  fabric->set_priority(Time(), patient, 1);
+  start(patient, 10'000);
+  const CommunicatorId urgent = open({0, 4}, "ring");
+  fabric->declare(urgent, 100);
+  for (const MemberId member : {0, 1}) start_member(urgent, member, Time::ns(1'000'400));
+  EXPECT_DOUBLE_EQ(end(urgent), 1001 + 2 * 57);
+}
+
+TEST_F(ControlFabricTest, ShareThatOvertakesItsPredecessorWaitsForIt) {
+  // Member 0 queues its first round behind a ring that fills its link for 10,000. Its second round is urgent
+  // and passes at once, but the others cannot answer before they have the first.
+  const CommunicatorId blocker = open({0, 1}, "ring");
+  const CommunicatorId served = open({0, 4, 8}, "parameter_server");
+  fabric->set_priority(Time(), blocker, 2);
+  fabric->set_priority(Time(), served, 3);
+  start(blocker, 10'000);
+  fabric->declare(served, 300);
+  start_member(served, 0, Time::us(300));
+  fabric->set_priority(Time::us(300), served, 1);
+  for (const MemberId member : {1, 2}) start_member(served, member, Time::us(500));
+  EXPECT_GT(end(served, 0), 10'000);
 }
 
 }  // namespace

@@ -1,65 +1,73 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <vector>
 
-#include "core/ids.hpp"
+#include "core/errors.hpp"
 #include "core/time.hpp"
 
 namespace trainyard::flow {
 
-/// When each communicator is next due: a binary heap in which an entry can be moved. Ties go to the lowest
-/// number.
+/// When each of some numbered things is next due, as a Time from 0 or as a double. It is a knock-out
+/// tournament, which unlike a heap takes a change without a branch to guess.
+template <class Moment>
 class Agenda {
  public:
-  Time next_time() const { return heap_.empty() ? Time::never() : heap_[0].at; }
-  CommunicatorId next() const { return heap_[0].id; }
+  /// `never` is later than all that will be set.
+  explicit Agenda(Moment never) : never_(never) {}
 
-  void set(CommunicatorId id, Time at) {
-    if (places_.size() <= id) places_.resize(id + 1, absent);
-    if (places_[id] == absent) {
-      places_[id] = heap_.size();
-      heap_.emplace_back();
-    }
-    sift(places_[id], {at, id});
+  Moment next_time() const { return keys_[1] == absent ? never_ : time_of(keys_[1] >> 2 * field_bits); }
+  uint32_t next() const { return static_cast<uint32_t>(keys_[1]) & field_mask; }
+
+  /// Ties go to the lowest `turn`, which wraps round at some millions, and then to the lowest number.
+  void set(uint32_t number, Moment at, uint32_t turn = 0) {
+    put(number, rank_of(at) << 2 * field_bits | uint64_t{turn & field_mask} << field_bits | number);
   }
 
-  void remove(CommunicatorId id) {
-    if (places_.size() <= id || places_[id] == absent) return;
-    const Entry last = heap_.back();
-    heap_.pop_back();
-    if (last.id != id) sift(places_[id], last);
-    places_[id] = absent;
-  }
+  void remove(uint32_t number) { put(number, absent); }
 
  private:
-  static constexpr uint32_t absent = UINT32_MAX;
+  using Key = __uint128_t;
+  static constexpr Key absent = ~Key{0};
+  static constexpr int field_bits = 24;
+  static constexpr uint32_t field_mask = (1U << field_bits) - 1;
+  static constexpr uint64_t sign = uint64_t{1} << 63;
 
-  struct Entry {
-    Time at;
-    CommunicatorId id = 0;
-
-    bool before(const Entry& other) const { return at < other.at || (at == other.at && id < other.id); }
-  };
-
-  /// Moves the hole at `place` to where `entry` belongs, and fills it.
-  void sift(size_t place, const Entry& entry) {
-    for (; place > 0 && entry.before(heap_[(place - 1) / 2]); place = (place - 1) / 2)
-      put(place, heap_[(place - 1) / 2]);
-    for (size_t child = 2 * place + 1; child < heap_.size(); place = child, child = 2 * place + 1) {
-      if (child + 1 < heap_.size() && heap_[child + 1].before(heap_[child])) ++child;
-      if (!heap_[child].before(entry)) break;
-      put(place, heap_[child]);
+  static Key rank_of(Time at) { return static_cast<Key>(at.ticks()); }
+  static Key rank_of(double at) { return at < 0 ? ~std::bit_cast<uint64_t>(at) : std::bit_cast<uint64_t>(at) | sign; }
+  static Moment time_of(Key rank) {
+    if constexpr (std::is_same_v<Moment, Time>) {
+      return Time::ps(static_cast<Time::Ticks>(rank));
+    } else {
+      const auto bits = static_cast<uint64_t>(rank);
+      return std::bit_cast<double>(bits < sign ? ~bits : bits ^ sign);
     }
-    put(place, entry);
   }
 
-  void put(size_t place, const Entry& entry) {
-    heap_[place] = entry;
-    places_[entry.id] = place;
+  void put(uint32_t number, Key key) {
+    while (number >= keys_.size() / 2) [[unlikely]] grow();
+    Key* const keys = keys_.data();
+    size_t node = keys_.size() / 2 + number;
+    for (; node > 1; node /= 2) {
+      keys[node] = key;
+      const Key rival = keys[node ^ 1];
+      key = rival < key ? rival : key;
+    }
+    keys[1] = key;
   }
 
-  std::vector<Entry> heap_;
-  std::vector<uint32_t> places_;  ///< By communicator.
+  void grow() {
+    const size_t leaves = keys_.size();
+    if (leaves > size_t{field_mask} + 1)
+      throw RunError("the flow model has over 16 million transfers under way; use fewer workers in an all-to-all");
+    keys_.resize(2 * leaves, absent);
+    std::copy_n(&keys_[leaves / 2], leaves / 2, &keys_[leaves]);
+    for (size_t node = leaves - 1; node > 0; --node) keys_[node] = std::min(keys_[2 * node], keys_[2 * node + 1]);
+  }
+
+  Moment never_;
+  std::vector<Key> keys_ = {absent, absent};  ///< A binary tree from 1. Its second half are the leaves, by number.
 };
 
 }  // namespace trainyard::flow

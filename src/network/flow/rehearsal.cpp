@@ -2,35 +2,21 @@
 
 namespace trainyard::flow {
 
-bool Rehearsal::suits_trains(Stream& stream) const {
-  // Some milliseconds of work. The cost of a fluid does not grow with its size.
-  constexpr double max_bookings = 200'000;
-  std::optional<bool>& suits = stream.size->suits_trains;
-  // Aggregation and single sends are steady, and trains are never lost.
-  if (!suits)
-    suits = stream.plan->trees.empty() && stream.gate.receivers().size() > 1 &&
-            network_.loss_probability == 0 &&
-            trains_.cost(*stream.plan, stream.size->elements) <= max_bookings;
-  return *suits;
-}
-
 Time Rehearsal::time_alone(Stream& stream) {
-  std::optional<Time>& alone = stream.size->trains_alone;
-  if (alone) return *alone;
+  Size& size = *stream.size;
+  if (size.alone) return *size.alone;
   // A lone ring keeps in step, so its formula holds.
-  if (stream.phases.size() == 1 && stream.phases[0].ring_busiest > 0)
-    return *(alone = Time::from_ps(stream.size->demands[0].alone));
-  std::vector<Trains::End> ends;
-  trains_.start(clock_, stream.id, train_plan(stream), stream.size->elements, 0);
-  trains_.run(Time::never(), ends);
-  alone = ends.at(0).at - clock_;
-  clock_ = ends[0].at;
-  return *alone;
-}
-
-const TrainPlan& Rehearsal::train_plan(Stream& stream) const {
-  if (!stream.train_plan) stream.train_plan.emplace(*stream.plan, network_, topology_);
-  return *stream.train_plan;
+  if (stream.communicator.is_ring()) return *(size.alone = Time::from_ps(size.demands[0].alone));
+  const LanePlan& lanes = stream.communicator.lanes();
+  std::vector<End> ends;
+  const auto rehearse = [&](auto& mover) {
+    mover.start(clock_, mover.open(clock_, 0, lanes, size.elements), {0, static_cast<uint32_t>(lanes.steps.size())});
+    mover.run(Time::never(), ends);
+  };
+  size.suits_transfers ? rehearse(transfers_) : rehearse(trains_);
+  size.alone = ends.back().at - clock_;
+  clock_ = ends.back().at;
+  return *size.alone;
 }
 
 }  // namespace trainyard::flow

@@ -1,27 +1,22 @@
 #pragma once
 
 #include "network/flow/stream.hpp"
+#include "network/flow/trains.hpp"
+#include "network/flow/transfers.hpp"
 
 namespace trainyard::flow {
 
-/// Finds out, once for each communicator and size, whether a collective goes by trains and how long they take
-/// on an empty network.
+/// Finds out, once for each communicator and size, how long transfers or trains take on an empty network.
 class Rehearsal {
  public:
-  /// Both must outlive it.
-  Rehearsal(const NetworkSettings& network, const Topology& topology)
-      : network_(network), topology_(topology), trains_(topology.links().size(), network.slots) {}
+  Rehearsal(size_t links, uint32_t slots) : trains_(links, slots), transfers_(links, slots) {}
 
-  /// These are of the stream's present collective.
-  bool suits_trains(Stream& stream) const;
+  /// Of the stream's present collective, if all members start together.
   Time time_alone(Stream& stream);
 
-  const TrainPlan& train_plan(Stream& stream) const;
-
  private:
-  const NetworkSettings& network_;
-  const Topology& topology_;
   Trains trains_;
+  Transfers transfers_;
   Time clock_;
 };
 

@@ -101,12 +101,12 @@ bool Sharing::fit_queue(Port& port) {
   responses_.clear();
   for (uint32_t use = port.first_use; use != none; use = uses_[use].next)
     responses_.push_back(withdraw(uses_[use], port.queue, likely_queue));
-  port.queue = fitting_queue(responses_, port.free);
+  port.queue = fitting_queue(responses_, port.free, 1e-6);
   for (uint32_t use = port.first_use; use != none; use = uses_[use].next) add_delay(uses_[use], port.queue);
   return true;
 }
 
-Sharing::Response Sharing::withdraw(const Use& use, double queue, double likely_queue) {
+Response Sharing::withdraw(const Use& use, double queue, double likely_queue) {
   Flow& flow = flows_[use.flow];
   const Demand& demand = *flow.demand;
   if (flow.first_loop == none) {
@@ -151,33 +151,6 @@ void Sharing::find_slowest_loop(Flow& flow) {
     if (loops_[flow.first_loop + loop].duration <= flow.duration) continue;
     flow.duration = loops_[flow.first_loop + loop].duration;
     flow.slowest_loop = loop;
-  }
-}
-
-double Sharing::fitting_queue(std::vector<Response>& responses, double free) {
-  double unqueued = 0;
-  for (const Response& response : responses) unqueued += response.busy / response.elsewhere;
-  if (unqueued <= free) return 0;
-  // Assume that this port holds all flows back, and set aside those that prove to be slower elsewhere.
-  for (;;) {
-    double queue = 0;
-    for (int step = 0; step < 20; ++step) {  // Newton's method on 1 / load, which is nearly straight
-      double load = 0;
-      double decline = 0;
-      for (const Response& response : responses) {
-        const double inverse = 1 / (response.base + response.slope * queue);
-        load += response.busy * inverse;
-        decline += response.busy * response.slope * inverse * inverse;
-      }
-      if (load < free * (1 + 1e-6)) break;
-      queue += (load / free - 1) * load / decline;
-    }
-    const size_t set_aside = std::erase_if(responses, [&](const Response& response) {
-      if (response.elsewhere <= response.base + response.slope * queue) return false;
-      free -= response.busy / response.elsewhere;
-      return true;
-    });
-    if (set_aside == 0 || responses.empty()) return queue;
   }
 }
 

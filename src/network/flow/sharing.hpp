@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "network/flow/demand.hpp"
+#include "network/flow/fitting_queue.hpp"
 
 namespace trainyard::flow {
 
@@ -50,13 +51,6 @@ class Sharing {
     uint32_t first_loop = none;  ///< Until it meets a queue.
     uint32_t slowest_loop = none;
   };
-  /// A flow's duration at a port with queue q: the greater of `elsewhere` and `base + slope * q`.
-  struct Response {
-    double busy = 0;
-    double elsewhere = 0;
-    double base = 0;
-    double slope = 0;
-  };
 
   void share_level(std::span<Claim> claims, bool is_last);
   void add_uses(uint32_t flow, bool below_others);
@@ -67,7 +61,6 @@ class Sharing {
   Response withdraw(const Use& use, double queue, double likely_queue);
   void add_delay(const Use& use, double delay);
   void find_slowest_loop(Flow& flow);
-  static double fitting_queue(std::vector<Response>& responses, double free);
 
   double slots_;
   std::vector<uint32_t> place_of_link_;  ///< In `ports_`.

@@ -4,30 +4,22 @@
 
 namespace trainyard::flow {
 
-Stream::Stream(CommunicatorId number, std::shared_ptr<const RoutedPlan> routed,
-               const NetworkSettings& network, const Topology& topology)
-    : id(number),
-      plan(std::move(routed)),
-      gate(*plan),
-      links(plan->links()),
-      phases(make_phases(*plan, network, topology)) {}
+Stream::Stream(uint32_t own_number, Communicator& owner)
+    : number(own_number), communicator(owner), gate(*owner.plan) {}
 
-void Stream::take_next(Time now, const NetworkSettings& network) {
-  constexpr size_t max_sizes_kept = 4096;
-  const uint64_t elements = sizes.front();
-  sizes.pop();
-  --waiting;
-  if (size == nullptr || size->elements != elements) {
-    if (known_sizes.size() > max_sizes_kept) known_sizes.clear();
-    size = &known_sizes[elements];
-    size->elements = elements;
-    for (size_t index = size->demands.size(); index < phases.size(); ++index)
-      size->demands.push_back(make_demand(phases[index], *plan, elements, network));
-  }
-  phase = size->demands.data();
-  end = phase + phases.size();
+void Stream::take(Size& next) {
+  size = &next;
+  phase = next.demands.data();
+  end = phase + next.demands.size();
+  priority = communicator.priority;
+  ended.clear();
+}
+
+void Stream::start_together(Time now) {
+  all_started = true;
   since = now;
-  priority = next_priority;
+  priority = communicator.priority;
+  starts.assign(1, {now, {0, static_cast<MemberId>(communicator.plan->members.size())}});
 }
 
 void Stream::begin_phase(Time now) {
@@ -35,7 +27,7 @@ void Stream::begin_phase(Time now) {
   since = now;
   left = 1;
   duration = phase->alone;
-  priority = next_priority;
+  priority = communicator.priority;
 }
 
 Time Stream::coast() {
@@ -52,7 +44,7 @@ void Stream::catch_up(Time now) {
     elapsed -= left * duration;
     left = 1;
     duration = (++phase)->alone;
-    priority = next_priority;
+    priority = communicator.priority;
   }
   left = std::max(left - elapsed / duration, 0.0);
   since = now;

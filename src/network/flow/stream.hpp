@@ -1,44 +1,42 @@
 #pragma once
 
-#include <memory>
-#include <optional>
-#include <unordered_map>
 #include <vector>
 
-#include "core/ring_buffer.hpp"
-#include "network/flow/demand.hpp"
-#include "network/flow/trains.hpp"
+#include "network/flow/communicator.hpp"
+#include "network/flow/rounds.hpp"
 #include "network/start_gate.hpp"
 
 namespace trainyard::flow {
 
-/// A communicator, and the collective that it has under way.
+/// Carries a communicator's collectives, one at a time. Where members drift apart, some start a collective
+/// before others have ended the last, and two streams take turns.
 struct Stream {
   enum class Mode : uint8_t {
     idle,
-    arrived,    ///< Its trains are in, which is yet to be reported.
+    held,       ///< It is to be a fluid, which cannot set off before all members have started.
     fluid,      ///< Due when its present phase ends.
     coasting,   ///< A fluid alone on its links: due when its last phase ends, and `phase` may lag behind.
-    trains,     ///< Due when it could end at the earliest.
-    rehearsed,  ///< Alone on its links, and due after the time that its trains are known to take.
+    trains,     ///< Due when a member could end at the earliest.
+    transfers,  ///< The same.
+    rehearsed,  ///< Alone on its links, and due after the time that it is known to take.
   };
 
-  /// What is known of its collectives of one size.
-  struct Size {
-    uint64_t elements = 0;
-    std::vector<Demand> demands;
-    std::optional<bool> suits_trains;
-    std::optional<Time> trains_alone;
+  struct Start {
+    Time at;
+    Members members;
   };
 
-  Stream(CommunicatorId number, std::shared_ptr<const RoutedPlan> routed, const NetworkSettings& network,
-         const Topology& topology);
+  Stream(uint32_t own_number, Communicator& owner);
 
   bool under_way() const { return mode >= Mode::fluid; }
   bool is_fluid() const { return mode == Mode::fluid || mode == Mode::coasting; }
+  bool suits_transfers() const { return priority == 0 && size->suits_transfers; }
 
-  /// Makes the oldest waiting collective the present one.
-  void take_next(Time now, const NetworkSettings& network);
+  /// Makes the communicator's next collective the present one.
+  void take(Size& next);
+
+  /// From now on all members count as having started `now`.
+  void start_together(Time now);
 
   void begin_phase(Time now);
 
@@ -51,30 +49,27 @@ struct Stream {
   /// Turns a collective that has come this far into a fluid.
   void resume_as_fluid(Time now, double share_done);
 
-  CommunicatorId id;
+  uint32_t number;
   Mode mode = Mode::idle;
+  bool all_started = false;
   uint64_t visit = 0;  ///< The last search that reached it.
   Size* size = nullptr;
   Time since;
   uint32_t priority = 0;
-  uint32_t next_priority = 0;  ///< For packets not yet queued.
 
   const Demand* phase = nullptr;
   const Demand* end = nullptr;
   double left = 0;      ///< Of the phase, at `since`.
   double duration = 0;  ///< Of the whole phase, at the present pace.
-  Trains::Ticket ticket = 0;
+  Ticket ticket = 0;
 
-  RingBuffer<uint64_t> sizes;  ///< Declared, and not yet under way.
-  uint64_t waiting = 0;        ///< Those of them that have been started; only sends can queue up.
+  uint64_t waiting = 0;  ///< Collectives that have been started behind the present one; only sends queue up.
+  std::vector<Start> starts;    ///< While it is rehearsed, so that it can catch up.
+  std::vector<MemberId> ended;  ///< The members that have had their arrival ahead of the rest.
 
-  std::vector<Stream*> neighbours;  ///< The open communicators with which it shares a link.
-  std::shared_ptr<const RoutedPlan> plan;
+  std::vector<Stream*> neighbours;  ///< The streams with which it shares a link.
+  Communicator& communicator;
   StartGate gate;
-  std::vector<LinkId> links;
-  std::vector<Phase> phases;
-  std::optional<TrainPlan> train_plan;
-  std::unordered_map<uint64_t, Size> known_sizes;
 };
 
 }  // namespace trainyard::flow

@@ -1,9 +1,10 @@
 #pragma once
 
-#include <queue>
 #include <vector>
 
-#include "network/flow/train_plan.hpp"
+#include "network/flow/agenda.hpp"
+#include "network/flow/pool.hpp"
+#include "network/flow/rounds.hpp"
 
 namespace trainyard::flow {
 
@@ -12,63 +13,53 @@ namespace trainyard::flow {
 /// books each port in turn as its head gets there, so it costs as much to simulate as one packet.
 class Trains {
  public:
-  /// Names a collective under way.
-  using Ticket = uint32_t;
-
-  struct End {
-    CommunicatorId communicator = 0;
-    Time at;
-  };
-
   Trains(size_t links, uint32_t slots) : links_(links), slots_(slots) {}
 
   /// About how many bookings a collective needs.
-  double cost(const RoutedPlan& plan, uint64_t elements) const;
+  static double bookings(const RoutedPlan& plan, uint64_t elements, uint32_t slots, bool with_priorities);
 
-  /// Starts a collective on all members. `at` may be in the past, if its links have been idle since.
-  Ticket start(Time at, CommunicatorId id, const TrainPlan& plan, uint64_t elements, uint32_t priority);
+  /// `at` may be in the past, if the collective's links have been idle since.
+  Ticket open(Time at, uint32_t stream, const LanePlan& plan, uint64_t elements, uint32_t priority = 0);
+
+  /// It must have been run up to `at`. The next `run` reports members that need nothing more.
+  void start(Time at, Ticket ticket, Members members);
+
+  /// Takes over a collective that has come this far by other means.
+  Ticket resume(Time now, const Progress& progress);
 
   /// For the trains that it has yet to send.
   void set_priority(Ticket ticket, uint32_t priority);
 
-  /// Abandons a collective, and returns the share of it that had arrived.
-  double cancel(Ticket ticket);
+  /// Abandons a collective.
+  Progress cancel(Ticket ticket);
 
-  /// Handles everything up to `now`, and appends the collectives that end.
+  /// Handles everything up to `now`, and appends the members that end.
   void run(Time now, std::vector<End>& ends);
 
-  /// A time after `now`, up to which it has been run, before which the collective cannot end.
+  /// A time after `now`, up to which it has been run, before which the collective has no end to report.
   Time earliest_end(Ticket ticket, Time now) const;
 
  private:
   struct LaneState {
-    uint64_t share = 0;   ///< In packets.
     uint32_t length = 0;  ///< Of its trains.
     uint32_t unacknowledged = 0;
-    uint64_t released = 0;
     uint64_t sent = 0;
     uint64_t share_end = 0;
-    uint64_t heads = 0;  ///< The packets of the trains whose heads have arrived.
-    uint32_t shares_arrived = 0;
-    uint32_t shares_needed = 0;
-    Time tail;  ///< When the last of `heads` arrives.
+    uint64_t heads = 0;     ///< The packets of the trains whose heads have arrived.
+    Time tail;              ///< When the last of `heads` arrives.
+    uint64_t in_order = 0;  ///< The packets that have arrived with all before them.
+    std::vector<std::pair<uint64_t, uint64_t>> ahead;  ///< The ranges of packets that overtook, last first.
   };
-  struct MemberState {
-    uint32_t step = 0;
-    uint32_t round = 0;
-    uint32_t missing_shares = 0;
+  struct Intake {
+    uint64_t unsent = 0;  ///< Packets for this member.
+    Time last_tail;
   };
   struct Collective {
-    const TrainPlan* plan = nullptr;
+    Rounds rounds;
     uint64_t serial = 0;  ///< 0 once it is over.
-    CommunicatorId communicator = 0;
     uint32_t priority = 0;
-    uint64_t missing_shares = 0;
-    uint64_t packets = 0;
-    uint64_t unsent = 0;
-    Time last_tail;
     std::vector<LaneState> lanes;
-    std::vector<MemberState> members;
+    std::vector<Intake> intakes;  ///< By member.
   };
   struct Train {
     enum class Next : uint8_t { hop, head, acknowledgement, tail };
@@ -77,6 +68,7 @@ class Trains {
     Time unhindered;      ///< When its head would arrive without queues.
     uint64_t serial = 0;  ///< Of its collective.
     uint64_t number = 0;
+    uint64_t first_packet = 0;
     Ticket ticket = 0;
     uint32_t lane = 0;
     uint32_t hop = 0;
@@ -84,6 +76,7 @@ class Trains {
     uint32_t priority = 0;
     Next next = Next::hop;
     bool ends_share = false;
+    bool may_be_overtaken = false;
   };
   /// A train's time on a port, kept only where priorities may move it.
   struct Booking {
@@ -96,15 +89,16 @@ class Trains {
     uint32_t priority = 0;
   };
 
-  void begin_rounds(Time now, Ticket ticket, MemberId member);
+  void prepare(Time at, Ticket ticket, uint32_t priority);
   void send(Time now, Ticket ticket, uint32_t lane);
   void cross_tier(uint32_t index);
-  Interval book(Time now, LinkId link, Booking booking, Time length);
+  Interval book(Time now, LinkId link, Booking booking, Time length, int64_t wire);
   void handle(uint32_t index, std::vector<End>& ends);
+  void arrive(uint32_t index, Time now, std::vector<End>& ends);
   void acknowledge_head(Train& train) const;
-  void schedule(uint32_t index);
+  void schedule(uint32_t index) { agenda_.set(index, trains_[index].due, events_scheduled_++); }
+  void retire(uint32_t index);
   void release(Ticket ticket);
-  uint32_t train_length(uint64_t share) const;
 
   size_t links_;
   uint32_t slots_;
@@ -113,12 +107,10 @@ class Trains {
   std::vector<Time> free_;  ///< By link.
   std::vector<std::vector<Booking>>
       bookings_;  ///< By link, in order of service; empty until priorities differ.
-  std::vector<Collective> collectives_;
-  std::vector<Ticket> spare_tickets_;
-  std::vector<Train> trains_;
-  std::vector<uint32_t> spare_trains_;
-  /// Each holds a time, a count that breaks ties, and a train.
-  std::priority_queue<__uint128_t, std::vector<__uint128_t>, std::greater<>> events_;
+  Pool<Collective> collectives_;
+  Pool<Train> trains_;
+  std::vector<End> ends_at_start_;
+  Agenda<Time> agenda_{Time::never()};  ///< By train.
 };
 
 }  // namespace trainyard::flow

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "core/ring_buffer.hpp"
+#include "network/flow/demand.hpp"
+#include "network/flow/lane_plan.hpp"
+
+namespace trainyard::flow {
+
+/// What is known of a communicator's collectives of one size.
+struct Size {
+  uint64_t elements = 0;
+  std::vector<Demand> demands;
+  /// How they can move, other than as one fluid.
+  bool suits_transfers = false;
+  bool suits_trains = false;
+  std::optional<Time> alone;  ///< By those means.
+};
+
+/// What the collectives of a communicator have in common.
+class Communicator {
+ public:
+  /// `network` and `topology` must outlive it.
+  Communicator(CommunicatorId number, std::shared_ptr<const RoutedPlan> routed, const NetworkSettings& network,
+               const Topology& topology);
+
+  void declare(uint64_t elements) {
+    if (!phases_.empty()) declared_.push(elements);
+  }
+
+  /// The size of the oldest collective not yet asked for. It may forget other sizes, unless `keep_others`.
+  Size& take_size(bool keep_others);
+
+  const LanePlan& lanes();
+
+  /// Whether it is one ring, whose members keep in step.
+  bool is_ring() const { return phases_.size() == 1 && phases_[0].ring_busiest > 0; }
+
+  /// Whether its members start and end each at their own time, rather than all at once.
+  bool members_drift() const { return members_drift_; }
+
+  const CommunicatorId id;
+  const std::shared_ptr<const RoutedPlan> plan;
+  uint32_t priority = 0;  ///< For packets not yet queued.
+
+ private:
+  bool suits_transfers(uint64_t elements, bool suits_trains) const;
+
+  const NetworkSettings& network_;
+  const Topology& topology_;
+  std::vector<Phase> phases_;
+  bool has_lanes_;
+  bool members_drift_;
+  std::optional<LanePlan> lanes_;
+  RingBuffer<uint64_t> declared_;
+  std::unordered_map<uint64_t, Size> sizes_;
+  Size* latest_size_ = nullptr;
+};
+
+}  // namespace trainyard::flow

@@ -1,0 +1,186 @@
+#include "network/flow/traffic.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace trainyard::flow {
+
+using Mode = Stream::Mode;
+
+Traffic::Traffic(size_t links, uint32_t slots)
+    : slots_(slots),
+      sharing_(links, slots),
+      trains_(links, slots),
+      transfers_(links, slots),
+      rehearsal_(links, slots) {}
+
+void Traffic::add(Stream& stream) {
+  if (streams_.size() <= stream.number) streams_.resize(stream.number + 1);
+  streams_[stream.number] = &stream;
+}
+
+void Traffic::remove(Stream& stream) {
+  if (stream.mode == Mode::trains) trains_.cancel(stream.ticket);
+  if (stream.mode == Mode::transfers) transfers_.cancel(now_, stream.ticket);
+  if (stream.mode == Mode::fluid) disturb_neighbours(stream);
+  agenda_.remove(stream.number);
+  std::erase(disturbed_, &stream);
+  std::erase_if(arrivals_, [&](const Arrival& one) { return one.communicator == stream.communicator.id; });
+}
+
+/// Trains and transfers move only when somebody looks, since most of what they do concerns nobody else.
+void Traffic::move_to(Time now) {
+  now_ = now;
+  trains_.run(now, ends_);
+  transfers_.run(now, ends_);
+  if (!ends_.empty()) take_ends();
+}
+
+void Traffic::take_ends() {
+  for (const End& end : ends_) {
+    Stream& stream = *streams_[end.stream];
+    // One that has caught up may have ended in the past.
+    const Time at = std::max(now_, end.at);
+    if (end.is_last) {
+      finish(stream, at);
+    } else {
+      arrivals_.push_back({at, stream.communicator.id, end.member});
+      stream.ended.push_back(end.member);
+    }
+  }
+  ends_.clear();
+}
+
+void Traffic::finish(Stream& stream, Time at) {
+  agenda_.remove(stream.number);
+  std::sort(stream.ended.begin(), stream.ended.end());
+  for (const MemberId member : stream.gate.receivers())
+    if (!std::binary_search(stream.ended.begin(), stream.ended.end(), member))
+      arrivals_.push_back({at, stream.communicator.id, member});
+  if (std::exchange(stream.mode, Mode::idle) == Mode::fluid) disturb_neighbours(stream);
+}
+
+void Traffic::advance(std::vector<Arrival>& arrivals) {
+  while (agenda_.next_time() <= now_) {
+    Stream& stream = *streams_[agenda_.next()];
+    if (stream.mode == Mode::trains || stream.mode == Mode::transfers) {
+      await_end(stream);
+    } else if (stream.mode == Mode::fluid && ++stream.phase != stream.end) {
+      begin_phase(stream);
+    } else {
+      finish(stream, now_);
+      if (stream.waiting == 0) continue;
+      --stream.waiting;
+      stream.take(stream.communicator.take_size(false));
+      begin_phase(stream);
+    }
+  }
+  // An end is mostly followed by a start at the same instant, and both are then settled together.
+  if (arrivals_.empty()) return settle();
+  arrivals.insert(arrivals.end(), arrivals_.begin(), arrivals_.end());
+  arrivals_.clear();
+}
+
+void Traffic::await_end(Stream& stream) {
+  // Each member needs data from all the others.
+  if (!stream.all_started) return;
+  if (stream.mode == Mode::rehearsed) agenda_.set(stream.number, stream.since + rehearsal_.time_alone(stream));
+  if (stream.mode == Mode::trains) agenda_.set(stream.number, trains_.earliest_end(stream.ticket, now_));
+  if (stream.mode == Mode::transfers) agenda_.set(stream.number, transfers_.earliest_end(stream.ticket, now_));
+}
+
+void Traffic::set_off(Stream& stream) {
+  bool has_company = false;
+  bool by_trains = !stream.suits_transfers();
+  bool by_fluid = !stream.size->suits_transfers && !stream.size->suits_trains;
+  for (const Stream* other : stream.neighbours) {
+    if (by_fluid) break;
+    has_company |= other->under_way();
+    by_trains |= other->mode == Mode::trains || (other->mode == Mode::rehearsed && !other->suits_transfers());
+    by_fluid = other->is_fluid();
+  }
+  if (by_fluid && stream.all_started) return begin_phase(stream);
+  stream.mode = by_fluid ? Mode::held : Mode::rehearsed;
+  if (by_fluid || !has_company) return await_end(stream);
+  if (by_trains) return put_group_on_trains(stream);
+  for (Stream* other : stream.neighbours)
+    if (other->mode == Mode::rehearsed) put_on_transfers(*other);
+  put_on_transfers(stream);
+}
+
+void Traffic::join(Stream& stream, MemberId member) {
+  const Members one{member, member + 1};
+  stream.since = now_;
+  if (stream.mode == Mode::rehearsed) stream.starts.push_back({now_, one});
+  if (stream.mode == Mode::trains) trains_.start(now_, stream.ticket, one);
+  if (stream.mode == Mode::transfers) transfers_.start(now_, stream.ticket, one);
+  if (!stream.all_started) return;
+  if (stream.mode == Mode::held) {
+    stream.start_together(now_);
+    return set_off(stream);
+  }
+  // The last to start may find all its data there.
+  move_to(now_);
+  await_end(stream);
+}
+
+void Traffic::change_priority(Stream& stream) {
+  const uint32_t priority = stream.communicator.priority;
+  if (stream.mode == Mode::rehearsed || stream.mode == Mode::transfers) put_group_on_trains(stream);
+  if (stream.mode == Mode::trains) trains_.set_priority(stream.ticket, stream.priority = priority);
+  if (stream.is_fluid()) change_priority_of_fluid(stream);
+}
+
+/// Sets `group_` to `first` and all under way that it can reach through shared links, and marks them as
+/// visited.
+void Traffic::gather_group(Stream& first) {
+  first.visit = search_;
+  group_.assign(1, &first);
+  for (size_t index = 0; index < group_.size(); ++index)
+    for (Stream* other : group_[index]->neighbours)
+      if (other->under_way() && std::exchange(other->visit, search_) != search_) group_.push_back(other);
+}
+
+/// It has been alone since it set off, so it can catch up with the present undisturbed.
+template <class Mover>
+void Traffic::catch_up_on(Mover& mover, Stream& stream) {
+  for (const Stream::Start& start : stream.starts) {
+    mover.run(start.at, ends_);
+    mover.start(start.at, stream.ticket, start.members);
+  }
+  move_to(now_);
+  await_end(stream);
+}
+
+void Traffic::put_on_transfers(Stream& stream) {
+  stream.mode = Mode::transfers;
+  stream.ticket = transfers_.open(stream.starts[0].at, stream.number, stream.communicator.lanes(), stream.size->elements);
+  catch_up_on(transfers_, stream);
+}
+
+void Traffic::put_on_trains(Stream& stream) {
+  if (stream.mode == Mode::rehearsed) {
+    stream.mode = Mode::trains;
+    stream.ticket = trains_.open(stream.starts[0].at, stream.number, stream.communicator.lanes(), stream.size->elements, stream.priority);
+    catch_up_on(trains_, stream);
+  } else if (stream.mode == Mode::transfers) {
+    stream.mode = Mode::trains;
+    stream.ticket = trains_.resume(now_, transfers_.cancel(now_, stream.ticket));
+    await_end(stream);
+  }
+}
+
+/// Or makes fluids of them, if some are too large for trains.
+void Traffic::put_group_on_trains(Stream& first) {
+  ++search_;
+  gather_group(first);
+  if (!std::all_of(group_.begin(), group_.end(), [](const Stream* one) { return one->size->suits_trains; })) {
+    make_fluid(first);
+    return disturbed_.push_back(&first);
+  }
+  // Those that have to catch up go before `first`, which may be new.
+  std::rotate(group_.begin(), group_.begin() + 1, group_.end());
+  for (Stream* stream : group_) put_on_trains(*stream);
+}
+
+}  // namespace trainyard::flow

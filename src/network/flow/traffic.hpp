@@ -1,0 +1,74 @@
+#pragma once
+
+#include <vector>
+
+#include "network/fabric.hpp"
+#include "network/flow/agenda.hpp"
+#include "network/flow/rehearsal.hpp"
+#include "network/flow/sharing.hpp"
+
+namespace trainyard::flow {
+
+/// Moves the collectives under way. Those that share links all go by one means: the first of transfers, trains
+/// and fluids that suits them all.
+class Traffic {
+ public:
+  Traffic(size_t links, uint32_t slots);
+
+  /// It must be removed before it goes.
+  void add(Stream& stream);
+  void remove(Stream& stream);
+
+  /// The time at which the next calls happen.
+  void move_to(Time now);
+
+  /// Begins the collective that the stream has just taken, with the members that have started.
+  void set_off(Stream& stream);
+
+  /// Another member starts the stream's present collective.
+  void join(Stream& stream, MemberId member);
+
+  /// Lets the stream take its communicator's priority.
+  void change_priority(Stream& stream);
+
+  /// As those of a ControlFabric.
+  Time next_time() const { return disturbed_.empty() && arrivals_.empty() ? agenda_.next_time() : now_; }
+  void advance(std::vector<Arrival>& arrivals);
+
+ private:
+  void take_ends();
+  void finish(Stream& stream, Time at);
+  void await_end(Stream& stream);
+  void gather_group(Stream& first);
+
+  template <class Mover>
+  void catch_up_on(Mover& mover, Stream& stream);
+  void put_on_transfers(Stream& stream);
+  void put_on_trains(Stream& stream);
+  void put_group_on_trains(Stream& first);
+
+  // These are in traffic_as_fluids.cpp.
+  void make_fluid(Stream& stream);
+  void begin_phase(Stream& stream);
+  void change_priority_of_fluid(Stream& stream);
+  void disturb_neighbours(const Stream& stream);
+  void settle();
+  void share_group();
+
+  double slots_;
+  std::vector<Stream*> streams_;  ///< By number.
+  Agenda<Time> agenda_{Time::never()};
+  Sharing sharing_;
+  Trains trains_;
+  Transfers transfers_;
+  Rehearsal rehearsal_;
+  Time now_;
+  uint64_t search_ = 0;
+  std::vector<End> ends_;
+  std::vector<Arrival> arrivals_;  ///< Yet to be reported.
+  std::vector<Stream*> disturbed_;
+  std::vector<Stream*> group_;
+  std::vector<Claim> claims_;
+};
+
+}  // namespace trainyard::flow

@@ -1,0 +1,217 @@
+#include "network/flow/transfers.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace trainyard::flow {
+namespace {
+
+/// Queues are fitted one at a time, over and over, until no share would be off by more than this part of a
+/// window. Real queues, too, take some round trips to settle.
+constexpr double slack_in_windows = 0.2;
+constexpr double max_tolerance = 0.08;
+constexpr size_t max_fits_per_change = 200;
+
+}  // namespace
+
+Ticket Transfers::open(Time at, uint32_t stream, const LanePlan& plan, uint64_t elements) {
+  ports_.resize(links_);
+  unsettled_.reserve(links_);
+  if (collectives_.none_taken()) epoch_ = at;
+  const Ticket ticket = collectives_.take();
+  Collective& collective = collectives_[ticket];
+  collective.rounds.reset(stream, plan, elements);
+  collective.flows.assign(plan.lanes.size(), none);
+  return ticket;
+}
+
+void Transfers::start(Time at, Ticket ticket, Members members) {
+  const double now = offset(at);
+  collectives_[ticket].rounds.start(members, at, ends_at_start_, [&](uint32_t lane) { release(now, ticket, lane, 0); });
+  settle(now);
+}
+
+Progress Transfers::cancel(Time now, Ticket ticket) {
+  const Collective& collective = collectives_[ticket];
+  Progress progress{collective.rounds};
+  for (uint32_t lane = 0; lane < collective.flows.size(); ++lane) {
+    const Rounds::Lane& state = collective.rounds[lane];
+    uint64_t& delivered = progress.delivered.emplace_back(state.arrived * state.share);
+    if (collective.flows[lane] == none) continue;
+    const Flow& flow = flows_[collective.flows[lane]];
+    const auto left = static_cast<uint64_t>((flow.due - offset(now)) / flow.pace);
+    delivered += state.share - std::clamp<uint64_t>(left, 1, state.share);
+    stop(collective.flows[lane]);
+  }
+  collectives_.give_back(ticket);
+  settle(offset(now));
+  return progress;
+}
+
+void Transfers::run(Time now, std::vector<End>& ends) {
+  if (collectives_.none_taken()) return;
+  ends.insert(ends.end(), ends_at_start_.begin(), ends_at_start_.end());
+  ends_at_start_.clear();
+  const double limit = offset(now);
+  while (agenda_.next_time() <= limit) {
+    // Lanes that keep in step stop and go on at one instant, which then changes nothing.
+    const double instant = agenda_.next_time();
+    while (agenda_.next_time() == instant) finish_share(agenda_.next(), ends);
+    settle(instant);
+  }
+}
+
+Time Transfers::earliest_end(Ticket ticket, Time now) {
+  const Collective& collective = collectives_[ticket];
+  const LanePlan& plan = collective.rounds.plan();
+  const double present = offset(now);
+  needs_.assign(plan.steps.size(), {});
+  for (uint32_t lane = 0; lane < plan.lanes.size(); ++lane) {
+    const double packets = packets_left(collective, lane, present);
+    Need& need = needs_[plan.lanes[lane].channel->to];
+    need = {need.packets + packets, std::max(need.slowest_lane, packets * plan.lanes[lane].least_pace)};
+  }
+  const double least = collective.rounds.least_until_end([&](MemberId member) {
+    return std::max(needs_[member].packets * plan.least_intake[member] / (1 + max_tolerance), needs_[member].slowest_lane);
+  });
+  return now + Time::from_ps(std::max(least, agenda_.next_time() - present)) + Time::ps(1);
+}
+
+double Transfers::packets_left(const Collective& collective, uint32_t lane, double now) const {
+  const Rounds::Lane& state = collective.rounds[lane];
+  const auto share = static_cast<double>(state.share);
+  const double whole = share * (collective.rounds.plan().lanes[lane].channel->rounds - state.arrived);
+  if (collective.flows[lane] == none) return whole;
+  const Flow& flow = flows_[collective.flows[lane]];
+  return whole - share + (flow.due - now) / flow.pace;
+}
+
+/// A share counts as there once it is through the slowest port. The `delay` that its last packet still has
+/// ahead is added to the work of the shares that wait for it, which saves an event for each.
+void Transfers::release(double now, Ticket ticket, uint32_t lane, double delay) {
+  Collective& collective = collectives_[ticket];
+  const Rounds::Lane& state = collective.rounds[lane];
+  if (collective.flows[lane] != none) {
+    if (state.released == state.arrived + 2) flows_[collective.flows[lane]].held_until = now + delay;
+    return;
+  }
+  const LanePlan::Lane& way = collective.rounds.plan().lanes[lane];
+  const auto share = static_cast<double>(state.share);
+  const double window = std::min(share, slots_);
+  const uint32_t index = collective.flows[lane] = flows_.take();
+  Flow& flow = flows_[index];
+  flow = {.way = &way,
+          .window = window,
+          .least_round_trip = window * way.least_pace,
+          .tolerance = std::min(slack_in_windows * window / share, max_tolerance),
+          .round_trip = way.round_trip,
+          .held_until = now,
+          .ticket = ticket,
+          .lane = lane,
+          .shared_links = std::move(flow.shared_links)};
+  flow.shared_links.clear();
+  for (const LanePlan::Hop& hop : way.hops) flow.round_trip += hop.share * ports_[hop.link].queue;
+  for (const LanePlan::Hop& hop : flow.loaded_hops()) join(index, hop);
+  flow.pace = flow.fitting_pace();
+  flow.due = now + share * flow.pace + delay;
+  agenda_.set(index, flow.due);
+}
+
+void Transfers::join(uint32_t index, const LanePlan::Hop& hop) {
+  Flow& flow = flows_[index];
+  Port& port = ports_[hop.link];
+  const bool was_idle = port.uses.empty();
+  port.uses.push_back({index, static_cast<float>(hop.share), flow.window * hop.busy});
+  const bool was_shared = std::exchange(port.is_shared, !was_idle);
+  if (was_idle) return;
+  if (!was_shared) flows_[port.uses[0].flow].shared_links.push_back(hop.link);
+  flow.shared_links.push_back(hop.link);
+  unsettled_.add_if(true, hop.link);
+}
+
+void Transfers::finish_share(uint32_t index, std::vector<End>& ends) {
+  Flow& flow = flows_[index];
+  const double now = flow.due;
+  const double transit = flow.way->transit;
+  const Ticket ticket = flow.ticket;
+  const uint32_t lane = flow.lane;
+  Collective& collective = collectives_[ticket];
+  if (const Rounds::Lane& state = collective.rounds[lane]; state.released > state.arrived + 1) {
+    flow.due = std::max(now, flow.held_until) + static_cast<double>(state.share) * flow.pace;
+    agenda_.set(index, flow.due);
+  } else {
+    stop(index);
+  }
+  collective.rounds.arrive(lane, [&] { return epoch_ + Time::from_ps(now + transit); }, ends,
+                           [&](uint32_t next) { release(now, ticket, next, transit); });
+  if (collective.rounds.done()) collectives_.give_back(ticket);
+}
+
+void Transfers::stop(uint32_t index) {
+  Flow& flow = flows_[index];
+  for (const LanePlan::Hop& hop : flow.loaded_hops()) {
+    Port& port = ports_[hop.link];
+    Use* use = port.uses.data();
+    while (use->flow != index) ++use;
+    *use = port.uses.back();
+    port.uses.pop_back();
+    unsettled_.add_if(port.queue > 0, hop.link);
+  }
+  collectives_[flow.ticket].flows[flow.lane] = none;
+  agenda_.remove(index);
+  flows_.give_back(index);
+}
+
+double Transfers::fitting_queue_of(const Port& port) {
+  if (port.uses.size() < 2) return 0;
+  double misfit = -1;
+  double tolerance = 1;
+  for (const Use& use : port.uses) {
+    const Flow& flow = flows_[use.flow];
+    misfit += use.busy / std::max(flow.round_trip, flow.least_round_trip);
+    tolerance = std::min(tolerance, flow.tolerance);
+  }
+  if (misfit < tolerance && (port.queue == 0 || misfit > -tolerance)) return port.queue;
+  responses_.clear();
+  for (const Use& use : port.uses) {
+    const Flow& flow = flows_[use.flow];
+    responses_.push_back(
+        {use.busy, flow.least_round_trip, flow.round_trip - use.share * port.queue, use.share});
+  }
+  return fitting_queue(responses_, 1, tolerance / 4);
+}
+
+void Transfers::fit_queue(LinkId link) {
+  Port& port = ports_[link];
+  const double queue = fitting_queue_of(port);
+  const double growth = queue - std::exchange(port.queue, queue);
+  if (growth == 0) return;
+  for (const Use& use : port.uses) {
+    Flow& flow = flows_[use.flow];
+    flow.round_trip += use.share * growth;
+    touched_.add_if(true, use.flow);
+    // A slower flow can only shorten other queues; a faster one can also begin them.
+    for (const LinkId shared : flow.shared_links) {
+      if (shared == link) continue;
+      const Port& other = ports_[shared];
+      unsettled_.add_if((other.queue > 0) | ((growth < 0) & (other.uses.size() > 1)), shared);
+    }
+  }
+}
+
+void Transfers::settle(double now) {
+  touched_.reserve(flows_.size());
+  for (size_t fits = 0, most = max_fits_per_change * unsettled_.size(); unsettled_.size() > 0; ++fits)
+    if (const LinkId link = unsettled_.take(); fits < most) fit_queue(link);
+  while (touched_.size() > 0) {
+    const uint32_t index = touched_.take();
+    Flow& flow = flows_[index];
+    const double pace = flow.fitting_pace();
+    if (pace == flow.pace) continue;
+    flow.due = now + (flow.due - now) * pace / std::exchange(flow.pace, pace);
+    agenda_.set(index, flow.due);
+  }
+}
+
+}  // namespace trainyard::flow
