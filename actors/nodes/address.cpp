@@ -56,10 +56,10 @@ Address listening_address(const Address& wanted, bool allowed_outside) {
   if (!allowed_outside && !numeric.host.starts_with("127.") && numeric.host != "::1")
     throw InputError(
         {"--listen"},
-        fmt::format(
-            "{} is not a loopback address, so other machines could use this node. Give --tls-cert, "
-            "--tls-key and --tls-ca (tools/make-certificates makes them), or --insecure to serve anyone",
-            wanted.host));
+        fmt::format("{} is not a loopback address, so other machines could use this node. Give --tls-cert, "
+                    "--tls-key and --tls-ca (tools/make-certificates or trainyard-make-certificates makes "
+                    "them), or --insecure to serve anyone",
+                    wanted.host));
   return numeric;
 }
 

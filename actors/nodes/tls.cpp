@@ -28,7 +28,7 @@ void prepare_tls(const TlsFiles& files) {
   const auto require = [](bool loaded, const char* flag, const std::string& path, const char* what) {
     if (!loaded)
       throw InputError({flag}, fmt::format("cannot read '{}' as {}; check the path, or make the files with "
-                                           "tools/make-certificates",
+                                           "tools/make-certificates or trainyard-make-certificates",
                                            path, what));
   };
   require(SSL_CTX_use_certificate_chain_file(context.get(), files.certificate.c_str()) == 1, "--tls-cert",

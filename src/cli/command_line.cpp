@@ -109,6 +109,10 @@ Usage usage_of(const CLI::App& command) {
   return usage;
 }
 
+[[noreturn]] void refuse_command(const char* word, const Usage& program) {
+  throw InputError({}, unknown_choice("command", word, program.command_names()));
+}
+
 int run_program(int argc, char** argv, const Extensions& extensions) {
   CLI::App app("Simulates GPU clusters that train many models at once.", "trainyard");
   app.set_version_flag("--version", "trainyard " + std::string(trainyard_version()));
@@ -168,6 +172,8 @@ int run_program(int argc, char** argv, const Extensions& extensions) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
+    if (argc > 1 && argv[1][0] != '-' && app.get_subcommands().empty())
+      refuse_command(argv[1], usage_of(app));
     return app.exit(error) == 0 ? done : bad_input;
   }
   if (app.get_subcommands().empty()) {

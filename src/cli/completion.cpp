@@ -60,10 +60,7 @@ complete -F _trainyard trainyard
 std::string bash_case(const std::string& name, const Usage& command) {
   std::vector<std::string> flags;
   std::string values;
-  std::vector<std::string> commands;
-  commands.reserve(command.commands.size());
-  for (const Usage& each : command.commands) commands.push_back(each.name);
-  Action otherwise = words_action(commands);
+  Action otherwise = words_action(command.command_names());
   for (const Usage::Argument& argument : command.arguments) {
     if (argument.flag.empty()) {
       otherwise = action_for(argument.value);

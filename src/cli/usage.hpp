@@ -20,6 +20,13 @@ struct Usage {
   std::string help;
   std::vector<Argument> arguments;
   std::vector<Usage> commands;
+
+  std::vector<std::string> command_names() const {
+    std::vector<std::string> names;
+    names.reserve(commands.size());
+    for (const Usage& command : commands) names.push_back(command.name);
+    return names;
+  }
 };
 
 }  // namespace trainyard

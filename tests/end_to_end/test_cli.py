@@ -228,3 +228,8 @@ def test_bad_usage_exits_2(trainyard, arguments):
 
 def test_version(trainyard):
     assert re.fullmatch(r"trainyard \d+\.\d+\.\d+\n", trainyard("--version").stdout)
+
+
+def test_a_misspelt_command_gets_the_nearest(trainyard):
+    process = trainyard("swep", "study.yaml")
+    assert process.returncode == 2 and "unknown command 'swep'; did you mean 'sweep'?" in process.stderr
