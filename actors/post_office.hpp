@@ -47,9 +47,10 @@ class PostOffice {
   Time now() const { return timeline_.now(); }
   Time next_time() const { return timeline_.next_time(); }
 
-  /// Sends to an actor on this timeline.
+  /// Sends to an actor on this timeline. Inlined, the message and its stamp go from registers to their
+  /// places.
   template <class Content>
-  void send(Time at, Content content) {
+  [[gnu::always_inline]] void send(Time at, Content content) {
     const Stamp stamp = stamp_for(at, content);
     post(stamp, std::move(content));
   }
@@ -93,7 +94,7 @@ class PostOffice {
   struct Counter;
 
   template <class Content>
-  void post(const Stamp& stamp, Content content) {
+  [[gnu::always_inline]] void post(const Stamp& stamp, Content content) {
     auto& [slots, free] = std::get<Pigeonholes<Content>>(waiting_);
     if (free.empty()) [[unlikely]] {
       free.push_back(static_cast<uint32_t>(slots.size()));

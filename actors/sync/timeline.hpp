@@ -38,7 +38,7 @@ class Timeline {
   }
 
   /// Throws CausalityError for a message from the past.
-  void post(const Stamp& stamp, Ticket ticket) {
+  [[gnu::always_inline]] void post(const Stamp& stamp, Ticket ticket) {
     const Entry entry{stamp.key, stamp.serial, std::move(ticket)};
     if (stamp.at == now_) {
       const uint64_t kind = stamp.key >> Stamp::kind_shift;
@@ -49,7 +49,7 @@ class Timeline {
         return;
       }
     }
-    add_to_heap({stamp.at, entry});
+    add_to_heap(stamp.at, stamp.key, stamp.serial, entry.ticket);
   }
 
   /// Moves the clock to `next_time()`, and removes the least message of that instant.
@@ -98,7 +98,8 @@ class Timeline {
     size_t taken = 0;
   };
 
-  void add_to_heap(const Timed& added) {
+  void add_to_heap(Time at, uint64_t key, uint64_t serial, Ticket ticket) {
+    const Timed added{at, {key, serial, ticket}};
     if (added.at < now_) [[unlikely]]
       throw CausalityError("a message", now_ - added.at);
     heap_.emplace_back();

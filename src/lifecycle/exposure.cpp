@@ -43,7 +43,10 @@ Exposure exposure_of(const Recipe& recipe, const JobPlans& plans, const Scenario
   const bool positions_matter = settings.network.priority_levels || settings.collective.compress_low_priority;
   if (scheduler.couples_all_jobs || (scheduler.uses_priorities && positions_matter))
     links.push_back(the_scheduler);
-  return {std::move(links), static_cast<uint64_t>(std::min(least, 1e18))};
+  double speed = 1;
+  for (const auto& [worker, own] : settings.cluster.compute_speed) speed = std::min(speed, own);
+  return {std::move(links), static_cast<uint64_t>(std::min(least, 1e18)),
+          recipe.ideal_time(1).scaled(1 / speed)};
 }
 
 }  // namespace trainyard

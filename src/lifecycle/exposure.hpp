@@ -13,6 +13,8 @@ struct Exposure {
   std::vector<LinkId> links;
   /// The iterations that it takes to see enough of chance events, such as losses, to know their cost.
   uint64_t least_measured = 0;
+  /// An iteration without the network, on the slowest worker. A job that takes much longer is waiting for it.
+  Time computing;
 };
 
 Exposure exposure_of(const Recipe& recipe, const JobPlans& plans, const Scenario& scenario);

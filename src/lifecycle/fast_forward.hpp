@@ -19,8 +19,8 @@ class FastForward {
   /// `jobs` is their number in the whole run.
   FastForward(SleepControls& controls, size_t jobs);
 
-  /// `ledger` must stay until the job is removed.
-  void add(JobId job, uint64_t iterations, Ledger& ledger, Exposure exposure, Time now);
+  /// The job computes from `begin` on. `ledger` must stay until it is removed.
+  void add(JobId job, uint64_t iterations, Ledger& ledger, Exposure exposure, Time begin, Time now);
 
   /// Call before the job's ledger closes.
   void remove(JobId job, Time now);
@@ -36,8 +36,9 @@ class FastForward {
   /// The jobs that can reach each other through shared links.
   struct Group {
     std::vector<Sleeper*> members;  ///< By job number.
-    size_t warming = 0;
     Time awake_since;
+    bool measuring = false;
+    size_t unexamined = 0;  ///< Iterations since it was last asked whether it can sleep.
   };
 
   enum class State : uint8_t {
@@ -53,25 +54,35 @@ class FastForward {
     Ledger* ledger = nullptr;
     Exposure exposure;
     std::shared_ptr<Group> group;
-    uint32_t warm_up_left = 0;
+    Time present_since;  ///< When its processes began, or went on after a sleep.
+    uint64_t awake_iterations = 0;
     std::optional<Pace> pace;
 
     State state = State::awake;
+    Forecast forecast;
     SkippedStretch stretch;  ///< The longest that it may skip.
     Time first_held;
+    Time lag;  ///< What it gained while neighbours were already held, and must give back.
 
-    Time alarm() const { return first_held + stretch.period * stretch.count; }
+    Time alarm() const { return first_held + lag + stretch.period * stretch.count; }
   };
 
   std::vector<Sleeper*> reachable_from(Sleeper& start);
   void start_afresh(std::vector<Sleeper*> members, Time now);
-  void measure(Sleeper& sleeper, const WholeIteration& whole);
-  void try_to_sleep(Group& group, Time now);
+  void measure(Sleeper& sleeper, const WholeIteration& whole, Time now);
+  static bool is_warm(const Group& group, bool impatient, Time now);
+  static void begin_measuring(Group& group, Time now);
+  static bool has_locked(const Group& group, const Pace& pace);
+  bool may_sleep(const Group& group, Time now) const;
   static void keep_in_step(std::vector<Sleeper*> members);
+
+  void hold(const Group& group);
+  void fall_asleep(Sleeper& sleeper, const WholeIteration& whole, Time now);
   void wake(Sleeper& sleeper, Time now);
+  void resume(Sleeper& sleeper, Time now);
 
   SleepControls& controls_;
-  double run_time_error_;
+  Tolerance tolerance_;
   std::map<JobId, Sleeper> sleepers_;
   std::unordered_map<LinkId, std::vector<Sleeper*>> users_;
 };

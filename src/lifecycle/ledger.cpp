@@ -3,6 +3,20 @@
 #include <algorithm>
 
 namespace trainyard {
+namespace {
+
+/// The figures that grow while a process waits for its gradients.
+auto waiting_figures(IterationFigures& of) {
+  return std::array{&of.full,
+                    &of.contiguous,
+                    &of.idle,
+                    &of.idle_without_updates,
+                    &of.communication_span,
+                    &of.communication,
+                    &of.exposed[static_cast<size_t>(Traffic::data)]};
+}
+
+}  // namespace
 
 Ledger::Ledger(JobId job, uint32_t ranks, JobRecord& record, std::span<Observer* const> observers, Time now)
     : job_(job),
@@ -58,9 +72,19 @@ void Ledger::commit_skipped() {
     observer->iterations_skipped(job_, stretch.first, stretch.count, {stretch.begin, stretch.end()});
 }
 
+void Ledger::resume_after(const SkippedStretch& stretch) {
+  skip(stretch);
+  first_unbegun_ = stretch.first + stretch.count + 1;
+}
+
+void Ledger::account_for(Time length, const SkippedStretch& stretch) {
+  const Time waited = length * ranks_ - (stretch.figures.compute + stretch.figures.idle) * stretch.count;
+  for (Time* figure : waiting_figures(sum_)) *figure += waited;
+}
+
 /// After `settle`, the part of an unfinished stretch that has passed.
 uint64_t Ledger::skipped_by(Time now) const {
-  if (!skipped_ || skipped_->first != record_.iterations) return 0;
+  if (!skipped_ || skipped_->first != record_.iterations || now < skipped_->begin) return 0;
   return static_cast<uint64_t>((now - skipped_->begin).ticks() / skipped_->period.ticks());
 }
 
@@ -75,6 +99,7 @@ void Ledger::close(Time now) {
     skipped_->count = skipped_by(now);
     commit_skipped();
   }
+  for (Time* figure : waiting_figures(sum_)) *figure = std::max(*figure, Time());
   record_.figures += sum_.scaled(1, ranks_);
   record_.cut_off = now - last_end_;
 }

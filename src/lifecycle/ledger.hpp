@@ -41,6 +41,13 @@ class Ledger {
   /// Sets, or corrects, the stretch that follows the last whole iteration.
   void skip(const SkippedStretch& stretch) { skipped_ = stretch; }
 
+  /// Sets that stretch for good: the processes go on with the iteration after it.
+  void resume_after(const SkippedStretch& stretch);
+
+  /// Counts the time by which a sleep of `length` exceeds its `stretch`'s own figures as waiting for
+  /// gradients.
+  void account_for(Time length, const SkippedStretch& stretch);
+
   /// The job's iterations that have ended by `now`.
   uint64_t finished(Time now);
 

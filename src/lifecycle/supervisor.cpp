@@ -197,7 +197,7 @@ void Supervisor::launch(JobId job, Started& started) {
                       described.iterations, std::move(deployment.processes), plans.communicators});
   if (fast_forward_)
     fast_forward_->add(job, described.iterations, started.training->ledger,
-                       exposure_of(*described.recipe, plans, scenario_), now_);
+                       exposure_of(*described.recipe, plans, scenario_), started.working_since, now_);
 }
 
 void Supervisor::iteration_done(Attempt attempt, IterationRecord&& record, Time now) {

@@ -4,6 +4,8 @@
 
 #include "core/errors.hpp"
 #include "engine/rig.hpp"
+#include "lifecycle/job_alarms.hpp"
+#include "lifecycle/pace.hpp"
 
 namespace trainyard {
 namespace {
@@ -222,6 +224,82 @@ TEST(FastForward, KeepsCloseButDistinctPeriodsApart) {
   rig.add({layer(1, 1'009'000)}, {0, 1}, 1000);
   rig.add({layer(1, 1'000'000)}, {0, 1}, 1000);
   EXPECT_EQ(fast_and_whole(rig).first.finish, Time::us(1'009'004) * 1000);
+}
+
+void expect_close(Time ours, Time truth) {
+  EXPECT_NEAR(ours.seconds() / truth.seconds(), 1, 0.01);
+}
+
+TEST(FastForward, SkipsBesideAJobThatHardlyMoves) {
+  // One iteration of the last job takes 30 ms or 3 s, and all of either other job's take 0.1 or 0.2 s.
+  for (const uint64_t packets : {30'000, 3'000'000}) {
+    Rig rig;
+    rig.settings.network.model = NetworkModel::flow;
+    rig.add({layer(10, 87)}, {0, 1}, 1000);
+    rig.add({layer(10, 230)}, {0, 1}, 1000);
+    rig.add({layer(packets, 10)}, {0, 1}, 1000);
+    const Outcome whole = rig.run();
+    rig.settings.training.fast_forward = true;
+    const Outcome fast = rig.run();
+    for (JobId job = 0; job < 3; ++job) {
+      EXPECT_LT(fast.jobs[job].simulated_iterations, 500U);
+      EXPECT_EQ(fast.jobs[job].iterations, 1000U);
+      EXPECT_EQ(fast.jobs[job].bytes_sent, whole.jobs[job].bytes_sent);
+      expect_close(fast.jobs[job].finish, whole.jobs[job].finish);
+      expect_close(fast.jobs[job].figures.communication, whole.jobs[job].figures.communication);
+    }
+  }
+}
+
+TEST(FastForward, DoesNotTakeLongComputingForStarvation) {
+  Rig rig;
+  rig.settings.network.model = NetworkModel::flow;
+  rig.add({layer(100, 10)}, {0, 1}, 1000);
+  rig.add({layer(100'000, 60'000)}, {0, 1},
+          1000);  // It leaves the link alone for job 0's first 500 iterations.
+  const auto [fast, whole] = fast_and_whole(rig);
+  EXPECT_GT(whole.finish, Time::ms(130));  // 113 ms alone.
+  expect_close(fast.finish, whole.finish);
+}
+
+TEST(FastForward, SkipsHalfHoweverUnsteadyTheJobs) {
+  Rig rig;
+  rig.settings.network.model = NetworkModel::flow;
+  rig.settings.training = {.jitter = 0.15, .fast_forward = true};
+  rig.add({layer(10, 87)}, {0, 1}, 1000);
+  rig.add({layer(10, 87)}, {0, 1}, 1000);
+  EXPECT_LT(rig.run().jobs[0].simulated_iterations, 500U);
+}
+
+TEST(Pace, CountsTheIterationsSinceItsPeriodLastChanged) {
+  Pace pace(Time(), true, {});
+  Pace other(Time(), true, {});
+  uint64_t iteration = 0;
+  for (const int64_t end : {3, 13, 23, 35, 47, 59})
+    pace.add({.iteration = iteration++, .end = Time::ms(end)});
+  for (const int64_t end : {1, 13}) other.add({.end = Time::ms(end)});
+  EXPECT_EQ(pace.steady_iterations(), 3U);
+  EXPECT_TRUE(pace.is_level_with(other));
+  // Five iterations took 56 ms.
+  EXPECT_EQ(pace.expected_end(10), Time::ms(59 + 56));
+}
+
+TEST(JobAlarms, AnnouncesOnlyTheEarliestAndDropsWhatWasReplaced) {
+  JobAlarms alarms(3);
+  alarms.set({Time::s(5), 0, true});
+  alarms.set({Time::s(5), 1});
+  alarms.set({Time::s(2), 2});
+  const JobAlarms::Due first = alarms.announce().value();
+  EXPECT_EQ(first.job, 2U);
+  alarms.set({Time::s(9), 2});
+  EXPECT_FALSE(alarms.announce());
+  EXPECT_FALSE(alarms.take(first));
+  for (const JobId job : {1, 0, 2}) {  // A finish goes before a wake.
+    const JobAlarms::Due due = alarms.announce().value();
+    EXPECT_EQ(due.job, job);
+    EXPECT_TRUE(alarms.take(due));
+  }
+  EXPECT_FALSE(alarms.announce());
 }
 
 TEST(Solo, GetsSwitchSlotsThatTheJobLacked) {
