@@ -3,7 +3,8 @@
 #include <thread>
 
 #include "actors/nodes/folders.hpp"
-#include "actors/nodes/hosted_shards.hpp"
+#include "actors/nodes/shard_process.hpp"
+#include "actors/nodes/turns.hpp"
 
 namespace trainyard::nodes {
 
@@ -41,10 +42,10 @@ class Node::Visitor final : public Conversation {
   std::string reply_to(Question question, const std::string& bytes) {
     switch (question) {
       case Question::open_shards:
-        open_shards(decode<Lease>(bytes));
+        open_shards(bytes);
         return {};
       case Question::take_turn:
-        return encode(shards().take_turn(decode<TurnOrder>(bytes)));
+        return ask_shards(question, bytes);
       case Question::close_shards:
         return close_shards();
       case Question::keep_files:
@@ -66,20 +67,21 @@ class Node::Visitor final : public Conversation {
   }
 
   // Shards do not wait for cores: two runs that each held some nodes would wait for ever.
-  void open_shards(const Lease& lease) {
+  void open_shards(const std::string& lease) {
     let_go();
-    expect(lease.count <= node_->threads_, "it asks for more shards than there are threads");
-    shards_ = std::make_unique<HostedShards>(node_->runtime_, lease);
-    cores_ = node_->cores_.take_spare(lease.count);
+    const uint32_t count = decode<Lease>(lease).count;
+    expect(count <= node_->threads_, "it asks for more shards than there are threads");
+    shards_.emplace().answer(Question::open_shards, lease, stop_);
+    cores_ = node_->cores_.take_spare(count);
   }
 
-  HostedShards& shards() {
-    expect(shards_ != nullptr, "no shards are open");
-    return *shards_;
+  std::string ask_shards(Question question, const std::string& bytes) {
+    expect(shards_.has_value(), "no shards are open");
+    return shards_->answer(question, bytes, stop_);
   }
 
   std::string close_shards() {
-    std::string results = encode(shards().results());
+    std::string results = ask_shards(Question::close_shards, {});
     let_go();
     return results;
   }
@@ -101,16 +103,12 @@ class Node::Visitor final : public Conversation {
   std::shared_ptr<Node> node_;
   std::atomic<bool> stop_ = false;
   uint32_t cores_ = 0;
-  std::unique_ptr<HostedShards> shards_;
+  std::optional<ShardProcess> shards_;
   std::shared_ptr<const Files> inputs_;
 };
 
-Node::Node(ActorRuntime& runtime, std::string build, uint32_t threads, Runner runner)
-    : runtime_(runtime),
-      build_(std::move(build)),
-      threads_(threads),
-      runner_(std::move(runner)),
-      cores_(threads) {}
+Node::Node(std::string build, uint32_t threads, Runner runner)
+    : build_(std::move(build)), threads_(threads), runner_(std::move(runner)), cores_(threads) {}
 
 std::shared_ptr<Conversation> Node::converse() {
   return std::make_shared<Visitor>(shared_from_this());

@@ -17,7 +17,7 @@ class Node final : public Service, public std::enable_shared_from_this<Node> {
   using Runner = std::function<void(const Errand&, const std::shared_ptr<const Files>& inputs,
                                     const std::filesystem::path& folder, const std::atomic<bool>& stop)>;
 
-  Node(ActorRuntime& runtime, std::string build, uint32_t threads, Runner runner);
+  Node(std::string build, uint32_t threads, Runner runner);
 
   Welcome welcome() override { return {build_, threads_, cores_.free()}; }
   std::shared_ptr<Conversation> converse() override;
@@ -31,7 +31,6 @@ class Node final : public Service, public std::enable_shared_from_this<Node> {
   /// `files`, or an equal set that is here already: a sweep sends the same for each core.
   std::shared_ptr<const Files> share(Files files);
 
-  ActorRuntime& runtime_;
   std::string build_;
   uint32_t threads_;
   Runner runner_;

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "actors/nodes/node.hpp"
+#include "actors/nodes/shard_process.hpp"
 #include "cli/log.hpp"
 #include "cli/signals.hpp"
 #include "sweep/fingerprint.hpp"
@@ -47,6 +48,7 @@ std::unique_ptr<nodes::Fleet> connect_nodes(const RunFlags& flags, ActorRuntime&
 }
 
 void node_command(const NodeFlags& flags, const Extensions& extensions) {
+  nodes::serve_shards_if_asked();
   const std::optional<nodes::TlsFiles> tls = tls_of(flags.tls);
   nodes::Address address =
       nodes::listening_address(nodes::parse_address(flags.listen, "--listen"), tls || flags.insecure);
@@ -58,7 +60,7 @@ void node_command(const NodeFlags& flags, const Extensions& extensions) {
               &stop);
   };
   const uint32_t threads = flags.threads;
-  const auto node = std::make_shared<nodes::Node>(runtime, executable_fingerprint(), threads, run);
+  const auto node = std::make_shared<nodes::Node>(executable_fingerprint(), threads, run);
   stop_on_termination();
   address.port = nodes::publish(runtime, address, node);
   if (flags.insecure) log_warning("anyone who can reach this port can use this node and read its traffic");

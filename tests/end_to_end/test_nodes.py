@@ -1,5 +1,6 @@
 """Real node processes on loopback: the same bytes as a local run, lost nodes, and who is let in."""
 
+import contextlib
 import json
 import os
 import random
@@ -41,14 +42,28 @@ def wait_until(condition, seconds=30):
         time.sleep(0.005)
 
 
+def process_table():
+    """By process, the fields of /proc/PID/stat after its name."""
+    table = {}
+    for pid in filter(str.isdigit, os.listdir("/proc")):
+        with contextlib.suppress(OSError):
+            table[int(pid)] = Path(f"/proc/{pid}/stat").read_text().rsplit(")")[-1].split()
+    return table
+
+
 class Node:
     def __init__(self, process, folder):
         self.process, self.folder = process, folder
         self.address = re.search(r"127\.0\.0\.1:\d+", process.stdout.readline())[0]
 
+    def children(self):
+        """The processes that hold single runs' shards."""
+        return [pid for pid, fields in process_table().items() if int(fields[1]) == self.process.pid]
+
     def cpu_seconds(self):
-        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rsplit(")")[-1].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+        ticks = sum(int(fields[11]) + int(fields[12]) for pid, fields in process_table().items()
+                    if self.process.pid in (pid, int(fields[1])))
+        return ticks / os.sysconf("SC_CLK_TCK")
 
     def threads(self):
         return len(os.listdir(f"/proc/{self.process.pid}/task"))
@@ -241,8 +256,17 @@ def test_a_node_outlives_its_client_and_drops_its_work(trainyard, processes, com
         # The forced exit that follows an ignored Ctrl-C says nothing.
         assert "interrupted" in ended(client, 130)
     wait_until(lambda: node.threads() == idle_threads, seconds=15)
-    assert not any(node.folder.iterdir())
+    assert not any(node.folder.iterdir()) and not node.children()
     ended(processes.client("sweep", {**RUN, "sweep": {"repeat": 2}}, [node]), 0)
+
+
+def test_a_node_outlives_a_crash_of_one_runs_shards(processes):
+    node = processes.node()
+    client = processes.client("run", ENDLESS, [node])
+    wait_until(node.children)
+    os.kill(node.children()[0], signal.SIGKILL)
+    assert "shards has crashed" in ended(client, 1)
+    ended(processes.client("run", RUN, [node]), 0)
 
 
 def test_a_closed_port_a_silent_one_and_another_build_are_each_explained(trainyard, processes):

@@ -4,7 +4,11 @@
 
 #include <gmock/gmock.h>
 
+#include <future>
+#include <random>
+
 #include "actors/nodes/folders.hpp"
+#include "actors/nodes/shard_process.hpp"
 #include "actors/nodes/turns.hpp"
 #include "experiment/experiment.hpp"
 
@@ -47,12 +51,11 @@ class NodeTest : public testing::Test {
     open();
   }
 
-  ActorRuntime runtime;
   Settings settings;
   std::shared_ptr<RoutedPlan> plan;
   std::filesystem::path scratch;
   std::shared_ptr<Node> node = std::make_shared<Node>(
-      runtime, "build", 2, [this](const Errand& errand, const auto& inputs, const auto& folder, const auto&) {
+      "build", 2, [this](const Errand& errand, const auto& inputs, const auto& folder, const auto&) {
         scratch = folder;
         unpack({{"below/input", inputs->at("/input")}, {"threads", std::to_string(errand.threads)}}, folder);
       });
@@ -131,11 +134,36 @@ TEST_F(NodeTest, RefusesPacketsAndWindowsThatMakeNoSense) {
   expect_refused({.commands = {{1}}}, "not here");
 }
 
+TEST_F(NodeTest, OutlivesOrdersThatAreForgedWithTheRightChecksum) {
+  const std::shared_ptr<Conversation> honest = client;
+  std::mt19937 random(1);
+  for (int trial = 0; trial < 16; ++trial) {
+    client = node->converse();
+    open();
+    TurnOrder order = all_reduce(trial % 2 == 0 ? "switchml" : "ring");
+    order.horizon = 1;
+    take(order);
+    // Packets for steps that exist, in states that no sender could have brought about.
+    Parcel parcel{1, 0};
+    for (int count = 0; count < 4; ++count)
+      parcel.crossings.push_back({static_cast<packet::Tick>(4'000'000 + random() % 1000),
+                                  static_cast<packet::StepId>(random() % 6),
+                                  {static_cast<uint32_t>(random()), static_cast<uint16_t>(random() % 512)}});
+    auto reply = std::async(std::launch::async, [&] {
+      return take({.previous = 0, .window = 1, .horizon = 100, .parcels = {parcel}});
+    });
+    if (reply.wait_for(std::chrono::milliseconds(200)) == std::future_status::timeout) client->abandon();
+  }
+  client = honest;
+  EXPECT_EQ(take(all_reduce()).reports.size(), 1);
+  EXPECT_EQ(node->welcome().free_threads, 1);
+}
+
 TEST_F(NodeTest, RefusesLeasesAndQuestionsThatMakeNoSense) {
   const auto lease = [&](const Lease& terms) { client->answer(Question::open_shards, encode(terms)); };
   EXPECT_THROW(lease({settings_yaml(settings), 2, 2, 1}), MalformedMessage);
   EXPECT_THROW(lease({settings_yaml(settings), 4, 0, 3}), MalformedMessage);
-  EXPECT_THROW(lease({"cluster: {racks: 0}", 1, 0, 1}), InputError);
+  EXPECT_THROW(lease({"cluster: {racks: 0}", 1, 0, 1}), RunError);
   EXPECT_THROW(take({}), MalformedMessage);
   EXPECT_THROW(client->answer(Question::run_errand, encode(Errand{})), MalformedMessage);
   EXPECT_THROW(client->answer(static_cast<Question>(200), {}), MalformedMessage);
@@ -178,3 +206,9 @@ TEST(Addresses, OnlyLoopbackNeedsNoPermission) {
 
 }  // namespace
 }  // namespace trainyard::nodes
+
+int main(int argc, char** argv) {
+  trainyard::nodes::serve_shards_if_asked();
+  testing::InitGoogleMock(&argc, argv);
+  return RUN_ALL_TESTS();
+}

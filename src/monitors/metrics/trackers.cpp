@@ -9,9 +9,9 @@
 #include <thread>
 #include <utility>
 
+#include "core/child_process.hpp"
 #include "core/errors.hpp"
 #include "monitors/logging/loggers.hpp"
-#include "monitors/metrics/child_process.hpp"
 #include "results/output_file.hpp"
 
 namespace trainyard {

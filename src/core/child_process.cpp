@@ -1,4 +1,4 @@
-#include "monitors/metrics/child_process.hpp"
+#include "core/child_process.hpp"
 
 #include <spawn.h>
 #include <sys/wait.h>
