@@ -40,6 +40,19 @@ std::vector<std::vector<Endpoint>> stripe_cards(const std::vector<Member>& membe
   return cards;
 }
 
+/// Judges a large plan by a sample of its routes, since making them all would take seconds and gigabytes.
+void check_sampled_hops(const Plan& plan, const std::vector<std::vector<Endpoint>>& cards,
+                        const Topology& topology) {
+  constexpr size_t samples = 61;
+  uint64_t hops = 0;
+  for (const Stage& stage : plan.stages)
+    for (size_t sample = 0; stage.size() >= 16 * samples && sample < samples; ++sample) {
+      const Transfer& transfer = stage[sample * stage.size() / samples];
+      hops += topology.route(cards[0][transfer.from], cards[0][transfer.to], 0).hops.size() * stage.size();
+    }
+  check_plan_size(cards[0].size(), hops / samples * cards.size(), max_hops);
+}
+
 void sort_uniquely(std::vector<uint32_t>& ids) {
   std::sort(ids.begin(), ids.end());
   ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
@@ -100,6 +113,7 @@ RoutedPlan route_plan(const CommunicatorSpec& spec, const std::string& algorithm
   for (uint32_t stripe = 0; plan.in_network && stripe < stripes; ++stripe)
     routed.trees.push_back(topology.aggregation_tree(cards[stripe], draws.bits({job, index, 0, stripe})[0]));
 
+  check_sampled_hops(plan, cards, topology);
   uint64_t hops = 0;
   for (uint32_t stage = 0; stage < plan.stages.size(); ++stage) {
     const auto first_channel = static_cast<uint32_t>(routed.channels.size());

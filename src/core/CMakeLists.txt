@@ -1,4 +1,4 @@
-trainyard_folder(core LINKS csv absl::strings)
+trainyard_folder(core LINKS csv absl::strings nlohmann_json::nlohmann_json)
 target_link_libraries(trainyard_core PUBLIC fmt::fmt)
 
 # Every folder uses core, and so reaches the public headers.

@@ -5,23 +5,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <locale>
 #include <set>
 
 #include "core/csv_records.hpp"
 #include "core/number_text.hpp"
+#include "core/utf8.hpp"
 
 namespace trainyard {
 namespace {
 
 constexpr int max_rows_above_header = 100;
-
-bool is_utf8(std::string_view text) {
-  const auto& utf8 = std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic());
-  std::mbstate_t state{};
-  const auto* begin = reinterpret_cast<const char8_t*>(text.data());
-  return static_cast<size_t>(utf8.length(state, begin, begin + text.size(), text.size())) == text.size();
-}
 
 /// The start of `text`, safe to print.
 std::string excerpt(const std::string& text) {
@@ -68,8 +61,8 @@ void CsvReader::find_header(const std::vector<std::string>& known_columns) {
   std::vector<std::string> cells;
   for (const char separator : {',', ';', '\t', '|'}) {
     // Slurm's bar-separated output does not quote, and a job's name may begin with a quotation mark.
-    const bool quoted =
-        separator != '|' || bytes_.substr(0, bytes_.find('\n')).find('"') != std::string_view::npos;
+    const bool quoted = separator != '|' ||
+                        bytes_.substr(0, bytes_.find_first_of("\r\n")).find('"') != std::string_view::npos;
     CsvRecords records(bytes_, separator, quoted);
     records.keep_comments(true);
     for (int row = 0; row <= max_rows_above_header && records.next(cells); ++row) {

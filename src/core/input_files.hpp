@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <string>
 
@@ -19,8 +20,10 @@ class InputFiles {
   /// Knows these files only, and never touches the disk.
   explicit InputFiles(Contents contents) : contents_(std::move(contents)), sealed_(true) {}
 
-  /// The bytes of `path`, which was named at `named_at`. Refuses a file of more than `max_bytes`.
-  const std::string& read(const std::string& path, const Place& named_at, size_t max_bytes);
+  /// The bytes of `path`, which was named at `named_at`. Refuses a file of more than `max_bytes`, and one on
+  /// the disk of more than `max_lines`.
+  const std::string& read(const std::string& path, const Place& named_at, size_t max_bytes,
+                          size_t max_lines = SIZE_MAX);
 
   /// Everything read so far, by path.
   const Contents& contents() const { return contents_; }

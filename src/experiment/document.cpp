@@ -140,7 +140,9 @@ Value with_assignment(const Value& document, const std::string& assignment) {
   // Messages name only the key, since the value may be a secret.
   const std::string key = assignment.substr(0, equals);
   const Value value = parse_yaml(assignment.substr(equals + 1), {"--set " + key, fs::current_path()}, false);
-  return with_override(document, key, value.is_nothing() ? Value() : value, value.origin());
+  return with_override(document, key,
+                       value.is_nothing() ? Value::leaf(Value::Kind::null, "", value.origin()) : value,
+                       value.origin());
 }
 
 }  // namespace trainyard

@@ -73,8 +73,12 @@ Experiment interpret(const Value& document) {
   return experiment;
 }
 
+Value written_form(const Experiment& experiment) {
+  return experiment_type().write(experiment);
+}
+
 std::string experiment_yaml(const Experiment& experiment) {
-  return to_yaml(experiment_type().write(experiment));
+  return to_yaml(written_form(experiment));
 }
 
 std::string settings_yaml(const Settings& settings) {

@@ -36,6 +36,9 @@ struct Experiment {
 /// Reads a document whose `extends` is resolved. It opens no file.
 Experiment interpret(const Value& document);
 
+/// Every key with its value, as experiment.yaml has them.
+Value written_form(const Experiment& experiment);
+
 /// The text of experiment.yaml. Its paths are absolute, so `parse_yaml` and `interpret` give the same
 /// experiment anywhere, and that reads the same entries of an InputFiles.
 std::string experiment_yaml(const Experiment& experiment);

@@ -7,6 +7,20 @@
 #include "experiment/wording.hpp"
 
 namespace trainyard {
+namespace {
+
+/// The fix for a habit from spreadsheets or other languages that `text` shows; mostly empty.
+std::string_view fix_for_habit(std::string_view text) {
+  if (text.ends_with(',') || text.ends_with(';')) return "; remove the last character";
+  if (text.find(" //") != std::string_view::npos || text.find('#') != std::string_view::npos)
+    return "; a comment begins with a space and #";
+  if (text.find_first_not_of("0123456789.") == text.find(',') && text.find(',') != std::string_view::npos)
+    return "; write decimals with a point, no thousands separators, and a list in brackets";
+  if (text == "None") return "; write null for no value";
+  return {};
+}
+
+}  // namespace
 
 std::string Field::key_of(std::string_view child) const {
   return key_.empty() ? std::string(child) : fmt::format("{}.{}", key_, child);
@@ -58,7 +72,7 @@ void Field::refuse_as_not(std::string_view expected) const {
   if (value_.is_scalar()) found = quote(value_.text());
   if (value_.is_list()) found = "a list";
   if (value_.is_map()) found = "a map";
-  refuse(fmt::format("expected {}, not {}", expected, found));
+  refuse(fmt::format("expected {}, not {}{}", expected, found, fix_for_habit(value_.text())));
 }
 
 }  // namespace trainyard

@@ -11,6 +11,7 @@ namespace trainyard::limits {
 
 inline constexpr size_t yaml_bytes = size_t{16} << 20;
 inline constexpr size_t yaml_bracket_bytes = size_t{1} << 20;
+inline constexpr size_t yaml_list_items = 100'000;  ///< With an item to a line.
 inline constexpr size_t yaml_depth = 64;
 inline constexpr size_t yaml_values = 4'000'000;  ///< With every alias spelt out.
 inline constexpr size_t extends_chain = 32;

@@ -118,8 +118,8 @@ std::optional<Decimal> parse_decimal(std::string_view text) {
     text.remove_prefix(end.ptr - text.data());
     number.exponent += power;
   }
-  while (take(text, " ")) {
-  }
+  for (const std::string_view space : {" ", "\u00a0", "\u202f"})
+    while (text.starts_with(space)) text.remove_prefix(space.size());
   for (; number.digits != 0 && number.digits % 10 == 0; number.digits /= 10) ++number.exponent;
   if (negative) number.digits = -number.digits;
   number.unit = text;

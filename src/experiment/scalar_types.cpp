@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/utf8.hpp"
 #include "experiment/limits.hpp"
 #include "experiment/quantities.hpp"
 #include "experiment/schema.hpp"
@@ -56,7 +57,12 @@ Type<bool> flag() {
 
 Type<std::string> text() {
   const auto same = [](const std::string& written) { return written; };
-  return scalar<std::string>({Shape::Kind::text, "text"}, same, same);
+  Type<std::string> type = scalar<std::string>({Shape::Kind::text, "text"}, same, same);
+  type.read = [read = type.read](const Field& field, std::string& value) {
+    read(field, value);
+    if (!is_utf8(value)) field.refuse("this is not UTF-8 text; save the file as UTF-8");
+  };
+  return type;
 }
 
 Type<FilePath> file_path() {
@@ -81,10 +87,16 @@ Type<double> real(double least, double most) {
 }
 
 Type<Time> time_span(Time least, Time most) {
-  return scalar<Time>(
+  Type<Time> type = scalar<Time>(
       {Shape::Kind::quantity, fmt::format("a time from {} to {}", format_time(least), format_time(most))},
       [least, most](const std::string& written) { return within(parse_time(written), least, most); },
       format_time);
+  type.read = [read = type.read](const Field& field, Time& value) {
+    if (field.value().is_scalar() && !parse_time(field.value().text()))
+      field.refuse_as_not("a time: a number with ps, ns, us, ms, s, min, h or d");
+    read(field, value);
+  };
+  return type;
 }
 
 Type<Bandwidth> bandwidth() {

@@ -1,5 +1,6 @@
 #include "experiment/wording.hpp"
 
+#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -24,6 +25,9 @@ std::string quote(std::string_view text) {
   std::string shown(text.substr(0, longest_quote));
   std::replace_if(
       shown.begin(), shown.end(), [](unsigned char letter) { return std::iscntrl(letter); }, '?');
+  absl::StrReplaceAll(
+      {{"\u00a0", "<no-break space>"}, {"\u200b", "<zero-width space>"}, {"\ufeff", "<byte-order mark>"}},
+      &shown);
   return "'" + shown + (text.size() > longest_quote ? "...'" : "'");
 }
 

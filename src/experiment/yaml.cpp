@@ -14,6 +14,7 @@
 
 #include "experiment/limits.hpp"
 #include "experiment/wording.hpp"
+#include "experiment/yaml_text.hpp"
 
 namespace trainyard {
 namespace {
@@ -43,6 +44,18 @@ class MeteredText : public std::streambuf {
   std::string block_;
   size_t unreported_ = 0;
 };
+
+bool opens_with_curly_quote(std::string_view text) {
+  return text.starts_with("\u2018") || text.starts_with("\u201c") || text.starts_with("\u201e");
+}
+
+/// Whether a map's `key`, which has no `value`, is the rest of the number `before` it, as in {latency:
+/// 1,5us}.
+bool continues_number(const Value& before, const Value& key, const Value& value) {
+  const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
+  return value.kind() == Value::Kind::blank && before.origin().line == key.origin().line &&
+         !before.text().empty() && is_digit(before.text().back()) && is_digit(key.text()[0]);
+}
 
 /// Builds a Value from the parser's events.
 class Builder : public YAML::EventHandler {
@@ -78,6 +91,9 @@ class Builder : public YAML::EventHandler {
 
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& text) override {
+    if (tag == "?" && opens_with_curly_quote(text))
+      throw InputError(origin_of(mark).place(),
+                       quote(text) + " has typographic quotation marks; type plain ones");
     add({Value::leaf(tag == "?" ? Value::Kind::scalar : Value::Kind::text, text, visit(mark))}, anchor);
   }
 
@@ -158,6 +174,11 @@ class Builder : public YAML::EventHandler {
       const Value& key = map.children[at];
       const Value& value = map.children[at + 1];
       if (!key.is_scalar()) throw InputError(key.origin().place(), "a key must be a word; put it in quotes");
+      if (at > 0 && continues_number(map.children[at - 1], key, value))
+        throw InputError(
+            key.origin().place(),
+            fmt::format("the comma splits {}; write decimals with a point, and no thousands separators",
+                        quote(map.children[at - 1].text() + "," + key.text())));
       if (const auto seen = lines.emplace(key.text(), key.origin().line); !seen.second)
         throw InputError(
             key.origin().place(),
@@ -201,7 +222,9 @@ void emit(YAML::Emitter& out, const Value& value, bool one_line) {
     if (one_line || value.entries().empty()) out << YAML::Flow;
     out << YAML::BeginMap;
     for (const Value::Entry& entry : value.entries()) {
-      out << YAML::Key << entry.key << YAML::Value;
+      out << YAML::Key;
+      if (entry.key == "<<" || opens_with_curly_quote(entry.key)) out << YAML::DoubleQuoted;
+      out << entry.key << YAML::Value;
       emit(out, entry.value, one_line);
     }
     out << YAML::EndMap;
@@ -226,25 +249,10 @@ std::string emitted(const Value& value, bool one_line) {
   return {out.c_str(), out.size()};
 }
 
-/// The parser's complaint, with the usual cause.
-std::string explain(const YAML::Exception& error, std::string_view text) {
-  const size_t at = std::min<size_t>(error.mark.pos, text.size());
-  const size_t line_start = text.substr(0, at).rfind('\n') + 1;
-  const std::string_view line = text.substr(line_start, text.find('\n', at) - line_start);
-  const bool tab = line.substr(0, line.find_first_not_of(" \t")).find('\t') != std::string_view::npos;
-  const char* fix = "check the indentation, brackets and quotes here and just above";
-  if (text.find("\u00a0") != std::string_view::npos) fix = "the file has no-break spaces; type plain ones";
-  if (line.find('\r') < line.size() - 1) fix = "its lines end in CR alone; save it with LF or CRLF";
-  if (line.starts_with("```")) fix = "remove this line of Markdown";
-  if (tab) fix = "indent with spaces, not tabs";
-  return fmt::format("not valid YAML ({}); {}", error.msg, fix);
-}
-
 }  // namespace
 
-Value parse_yaml(std::string_view text, Source source, bool numbered) {
-  // The parser's marks do not count a byte-order mark.
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+Value parse_yaml(std::string_view bytes, Source source, bool numbered) {
+  const std::string text = yaml_text(bytes, source.name);
   MeteredText meter(text);
   std::istream in(&meter);
   Builder builder(text, meter, std::move(source), numbered);
@@ -256,7 +264,8 @@ Value parse_yaml(std::string_view text, Source source, bool numbered) {
       if (documents == most_documents)
         throw InputError(builder.last_place(), "not valid YAML; remove the stray comma or '---'");
   } catch (const YAML::Exception& error) {
-    throw InputError(builder.origin_of(error.mark).place(), explain(error, text));
+    throw InputError(builder.origin_of(error.mark).place(),
+                     fmt::format("not valid YAML ({}); {}", error.msg, likely_fix(text, error.mark.pos)));
   } catch (const MeteredText::ReadTooFar&) {
     throw InputError(
         builder.last_place(),

@@ -8,7 +8,7 @@
 namespace trainyard {
 
 /// Parses one YAML document, within the limits on nesting and aliases. Values get line numbers if `numbered`.
-Value parse_yaml(std::string_view text, Source source, bool numbered = true);
+Value parse_yaml(std::string_view bytes, Source source, bool numbered = true);
 
 /// A document that parses to the same value.
 std::string to_yaml(const Value& value);

@@ -6,11 +6,11 @@
 #include <fmt/core.h>
 
 #include "core/errors.hpp"
+#include "experiment/limits.hpp"
 
 namespace trainyard {
 namespace {
 
-constexpr uint64_t max_layers = 100'000;
 constexpr uint64_t max_count = 1'000'000'000'000'000;
 
 /// A layer's line. Each of the three phases has its cycles, its collective and that collective's bytes.
@@ -35,7 +35,8 @@ struct Line {
 std::vector<Line> split_lines(std::string_view text, const std::string& file) {
   std::vector<Line> lines;
   int number = 0;
-  for (const absl::string_view line : absl::StrSplit(absl::string_view(text.data(), text.size()), '\n')) {
+  const char line_end = text.find('\n') == std::string_view::npos ? '\r' : '\n';
+  for (const absl::string_view line : absl::StrSplit(absl::string_view(text.data(), text.size()), line_end)) {
     ++number;
     std::vector<std::string> words;
     for (const absl::string_view word : absl::StrSplit(line, absl::ByAnyChar(" \t\r"), absl::SkipEmpty())) {
@@ -44,7 +45,7 @@ std::vector<Line> split_lines(std::string_view text, const std::string& file) {
     }
     if (!words.empty() && !words.front().starts_with('#'))
       lines.push_back({{file, number}, std::move(words)});
-    if (lines.size() > max_layers + 2) break;
+    if (lines.size() > limits::layers + 2) break;
   }
   return lines;
 }
@@ -85,8 +86,8 @@ ImportedModel read_astra_sim(std::string_view text, const std::string& file, dou
   if (lines.size() < 2)
     throw InputError(lines[0].place, "the number of layers should follow DATA, on a line of its own");
   const uint64_t count = lines[1].count(0, "the number of layers");
-  if (count == 0 || count > max_layers)
-    throw InputError(lines[1].place, fmt::format("give from 1 to {} layers", max_layers));
+  if (count == 0 || count > limits::layers)
+    throw InputError(lines[1].place, fmt::format("give from 1 to {} layers", limits::layers));
 
   ImportedModel model{
       .origin = fmt::format("an ASTRA-sim workload, with cycles read at {} GHz (--clock-ghz)", clock_ghz)};

@@ -6,35 +6,22 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <nlohmann/json.hpp>
 #include <optional>
 #include <unordered_map>
 
 #include "core/errors.hpp"
+#include "core/json_input.hpp"
 
 namespace trainyard {
 namespace {
 
-using Json = nlohmann::json;
-
-constexpr int max_depth = 64;
 constexpr double max_microseconds = 1e17;
 constexpr double max_elements = 1e15;
 
-const Json& null() {
-  static const Json value;
-  return value;
-}
-
-/// The member `key` of `object`, or null.
-const Json& member(const Json& object, const char* key) {
-  const auto found = object.find(key);
-  return found == object.end() ? null() : *found;
-}
-
 /// The first entry of a list, or null.
 const Json& first(const Json& list) {
-  return list.is_array() && !list.empty() ? list.front() : null();
+  static const Json null;
+  return list.is_array() && !list.empty() ? list.front() : null;
 }
 
 std::string lower_case(const Json& text) {
@@ -77,14 +64,13 @@ class EventSieve {
     } else if (name == "nccl:all_reduce" || name == "gloo:all_reduce") {
       add_all_reduce(event, first(member(arguments, "Input Dims")), first(member(arguments, "Input type")),
                      by_shape_);
-    } else if (correlation.is_number_integer() &&
-               (category.ends_with("runtime") || category == "cuda_driver")) {
-      launches_.emplace(correlation.get<int64_t>(), time_of(event).begin);
-    } else if (correlation.is_number_integer() &&
+    } else if (correlation.is_number() && (category.ends_with("runtime") || category == "cuda_driver")) {
+      launches_.emplace(correlation.get<double>(), time_of(event).begin);
+    } else if (correlation.is_number() &&
                (category == "kernel" || contains(category, "memcpy") || contains(category, "memset"))) {
       const bool communicates = contains(name, "nccl");
       if (!communicates || contains(name, "allreduce"))
-        kernels_.push_back({correlation.get<int64_t>(), time_of(event).end, communicates});
+        kernels_.push_back({correlation.get<double>(), time_of(event).end, communicates});
     }
   }
 
@@ -107,7 +93,7 @@ class EventSieve {
 
  private:
   struct Kernel {
-    int64_t correlation = 0;
+    double correlation = 0;
     Time end;
     bool all_reduce = false;
   };
@@ -147,7 +133,7 @@ class EventSieve {
   PytorchTrace trace_;
   std::vector<PytorchTrace::AllReduce> by_shape_;
   std::vector<Kernel> kernels_;
-  std::unordered_map<int64_t, Time> launches_;
+  std::unordered_map<double, Time> launches_;
 };
 
 }  // namespace
@@ -157,21 +143,12 @@ PytorchTrace read_pytorch_trace(std::string_view json, const std::string& file) 
   // A trace is a list of events, alone or under "traceEvents".
   int event_depth = 2;
   const auto sift = [&](int depth, Json::parse_event_t what, const Json& value) {
-    if (depth > max_depth)
-      throw InputError({file},
-                       fmt::format("it nests deeper than the limit of {}; give a profiler trace", max_depth));
     if (depth == 0 && what == Json::parse_event_t::array_start) event_depth = 1;
     if (what != Json::parse_event_t::object_end || depth > event_depth) return true;
     if (depth == event_depth) sieve.add(value);
     return depth != event_depth;
   };
-  try {
-    [[maybe_unused]] const Json rest = Json::parse(json, sift);
-  } catch (const Json::exception& error) {
-    const std::string_view reason = error.what();
-    throw InputError({file}, fmt::format("it is not valid JSON ({:.200}); export the trace again",
-                                         reason.substr(reason.find(' ') + 1)));
-  }
+  parse_json(json, file, sift);
   return sieve.finish();
 }
 

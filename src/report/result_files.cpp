@@ -2,6 +2,7 @@
 
 #include "core/csv.hpp"
 #include "core/input_files.hpp"
+#include "core/json_input.hpp"
 #include "report/page_data.hpp"
 
 namespace trainyard {
@@ -21,12 +22,7 @@ std::string read_result(const std::filesystem::path& path) {
 }
 
 PageData read_json_object(const std::filesystem::path& path) {
-  const auto refuse_depth = [&](int depth, PageData::parse_event_t, PageData&) {
-    if (depth > 16)
-      throw InputError({path}, "this is nested too deeply to be a result; run the experiment again");
-    return true;
-  };
-  PageData json = PageData::parse(read_result(path), refuse_depth, false);
+  PageData json = parse_json(read_result(path), path);
   if (!json.is_object())
     throw InputError({path}, "this is not the JSON that trainyard wrote; run the experiment again");
   return json;

@@ -2,6 +2,7 @@
 #include <map>
 
 #include "core/errors.hpp"
+#include "core/json_input.hpp"
 #include "experiment/quantities.hpp"
 #include "report/page_data.hpp"
 
@@ -84,8 +85,10 @@ PageData sweep_data(const fs::path& folder) {
     for (const PageData& value : data["points"][key]) magnitudes.push_back(magnitude_of(value));
   }
   const PageData runs = read_columns(folder / "sweep.csv", {"point", "status", "id"}, {});
+  const PageData& build = member(about, "build");
   data["runs"] = runs["id"].size();
-  data["distributions"] = distributions_of(runs, run_folders(folder / "points", about.value("build", "")));
+  data["distributions"] = distributions_of(
+      runs, run_folders(folder / "points", build.is_string() ? build.get<std::string>() : ""));
   return data;
 }
 

@@ -79,7 +79,7 @@ PageData timeline_data(const fs::path& folder) {
     for (const auto& [name, lane] : read_lanes(text, path)) {
       const std::pair<std::string, std::string> kind_and_lane = absl::StrSplit(name, '#');
       int number = 0;
-      if (!absl::SimpleAtoi(kind_and_lane.second, &number)) number = 1;
+      if (!absl::SimpleAtoi(kind_and_lane.second, &number) || number < 1) number = 1;
       lanes.push_back({{"kind", kind_and_lane.first},
                        {"lane", number - 1},
                        {"begins", lane.begins},

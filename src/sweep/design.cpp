@@ -18,6 +18,7 @@ namespace {
 using Entries = std::vector<std::pair<std::string, Field>>;
 
 constexpr size_t most_keys = 256;
+constexpr uint64_t most_values = 2'000'000;
 constexpr size_t most_exclusions = 1000;
 
 /// The keys of `map` with their values. Nested maps spell dotted keys, as `--set sweep.grid.a.b` makes them.
@@ -59,7 +60,7 @@ std::optional<Value> assigned(const std::string& key, const std::vector<std::str
 
 /// A `--set`, other than `own`, that gave `before` a value which `after` has lost.
 std::optional<std::string> lost_flag(const Value& before, const Value& after, const std::string& own) {
-  if (before.is_scalar()) {
+  if (before.entries().empty() && before.items().empty() && !(before.is_nothing() && after.is_nothing())) {
     const std::string flag = before.origin().place().file;
     if (is_from_flag(before) && flag != own && before.origin().source != after.origin().source) return flag;
   }
@@ -92,6 +93,28 @@ void refuse_overwritten_flags(const Value& base, const SweptKey& key) {
   }
 }
 
+/// Counts before any range is spelt out, so that a refusal is quick.
+void check_size(const std::vector<Entries>& axes, uint64_t repeat,
+                const std::vector<std::string>& assignments) {
+  uint64_t runs = repeat;
+  uint64_t values = 0;
+  for (const Entries& axis : axes) {
+    if (axis.empty()) continue;
+    const auto& [name, first] = axis.front();
+    runs *= axis.size() == 1 && assigned(name, assignments) ? 1 : count_values(first);
+    if (runs > SweepSettings::max_runs)
+      first.refuse(fmt::format("with this the sweep has more runs than the limit of {}; split it",
+                               grouped(SweepSettings::max_runs)));
+    for (const auto& entry : axis) {
+      values += count_values(entry.second);
+      if (values > most_values)
+        entry.second.refuse(
+            fmt::format("with this the swept keys have more values than the limit of {}; split the sweep",
+                        grouped(most_values)));
+    }
+  }
+}
+
 }  // namespace
 
 uint64_t seed_of(const Value& document) {
@@ -116,9 +139,12 @@ Design::Design(const Value& document, const std::vector<std::string>& assignment
 }
 
 void Design::read_axes(const std::vector<std::string>& assignments) {
+  std::vector<Entries> axes;
   if (settings_.grid && settings_.grid->given())
-    for (const auto& entry : flattened(*settings_.grid)) add_axis({entry}, assignments);
-  for (const Field& map : maps_of(settings_.zip, most_keys)) add_axis(flattened(map), assignments);
+    for (const auto& entry : flattened(*settings_.grid)) axes.push_back({entry});
+  for (const Field& map : maps_of(settings_.zip, most_keys)) axes.push_back(flattened(map));
+  check_size(axes, settings_.repeat, assignments);
+  for (const Entries& axis : axes) add_axis(axis, assignments);
 }
 
 void Design::add_axis(const Entries& entries, const std::vector<std::string>& assignments) {
@@ -150,10 +176,6 @@ void Design::add_axis(const Entries& entries, const std::vector<std::string>& as
   const uint64_t length = keys_[first].values.size();
   for (Axis& slower : axes_) slower.stride *= length;
   axes_.push_back({length});
-  if (axes_.front().length * axes_.front().stride * settings_.repeat > SweepSettings::max_runs)
-    entries.front().second.refuse(
-        fmt::format("with this the sweep has more runs than the limit of {}; split it",
-                    grouped(SweepSettings::max_runs)));
   // A key comes after any that holds it, or that one's value would replace its own.
   for (size_t index = first; index < keys_.size(); ++index)
     for (size_t earlier = 0; earlier < index; ++earlier)

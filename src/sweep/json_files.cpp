@@ -1,25 +1,19 @@
 #include "sweep/json_files.hpp"
 
-#include <fstream>
-#include <nlohmann/json.hpp>
+#include "core/input_files.hpp"
+#include "core/json_input.hpp"
 
 namespace trainyard {
 namespace {
 
-using Json = nlohmann::json;
-
-/// Not an object if the file cannot be read.
-Json parsed(const std::filesystem::path& file) {
+/// Null if the file cannot be read.
+Json parsed(const std::filesystem::path& file) try {
+  constexpr size_t max_bytes = size_t{256} << 20;
   std::error_code absent;
   if (!std::filesystem::is_regular_file(file, absent)) return {};
-  std::ifstream in(file, std::ios::binary);
-  return Json::parse(in, nullptr, false);
-}
-
-const Json* member(const Json* object, std::string_view key) {
-  if (object == nullptr) return nullptr;
-  const auto found = object->find(key);
-  return found == object->end() ? nullptr : &*found;
+  return parse_json(InputFiles().read(file, {}, max_bytes), file);
+} catch (const InputError&) {
+  return {};
 }
 
 }  // namespace
@@ -35,10 +29,10 @@ std::string manifest_json(const SweepManifest& manifest) {
 
 std::optional<SweepManifest> read_manifest(const std::filesystem::path& file) {
   const Json json = parsed(file);
-  const Json* name = member(&json, "name");
-  const Json* version = member(&json, "format_version");
-  if (name == nullptr || !name->is_string() || version == nullptr || !version->is_number_integer()) return {};
-  return SweepManifest{.name = name->get<std::string>(), .format_version = version->get<int>()};
+  const Json& name = member(json, "name");
+  const Json& version = member(json, "format_version");
+  if (!name.is_string() || !version.is_number_integer()) return {};
+  return SweepManifest{.name = name.get<std::string>(), .format_version = version.get<int>()};
 }
 
 std::optional<FigureRow> read_figures(const std::filesystem::path& folder,
@@ -48,10 +42,9 @@ std::optional<FigureRow> read_figures(const std::filesystem::path& folder,
   FigureRow row;
   row.reserve(columns.size());
   for (const FigureColumn& column : columns) {
-    const Json* owner = column.group.empty() ? &summary : member(member(&summary, "groups"), column.group);
-    const Json* figure = member(owner, column.figure.name);
-    row.push_back(figure != nullptr && figure->is_number() ? std::optional(figure->get<double>())
-                                                           : std::nullopt);
+    const Json& owner = column.group.empty() ? summary : member(member(summary, "groups"), column.group);
+    const Json& figure = member(owner, column.figure.name);
+    row.push_back(figure.is_number() ? std::optional(figure.get<double>()) : std::nullopt);
   }
   return row;
 }

@@ -1,6 +1,5 @@
 #include "sweep/plan.hpp"
 
-#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -17,22 +16,6 @@ namespace trainyard {
 namespace {
 
 constexpr size_t most_warnings = 8;
-
-/// The fingerprint of each input file, by path.
-using Fingerprints = std::map<std::string, std::string>;
-
-/// Paths give way to contents, so that a run is the same run wherever its files lie.
-RunId identify(std::string experiment, const Fingerprints& inputs) {
-  absl::StrReplaceAll(inputs, &experiment);
-  std::vector<std::string> contents;
-  for (const auto& input : inputs) contents.push_back(input.second);
-  // Some files are named only by other files.
-  std::sort(contents.begin(), contents.end());
-  for (const std::string& content : contents) experiment += content;
-  RunId id;
-  fingerprint(experiment).copy(id.digits.data(), id.digits.size());
-  return id;
-}
 
 /// Keeps the first `most` of a set, whatever order they come in.
 void insert_within(std::set<std::string>& set, const std::string& item, size_t most) {
@@ -95,7 +78,7 @@ class Validation {
     const PreparedRun prepared = prepare(std::move(experiment), extensions_, files, runtime_, &stop_);
     Fingerprints inputs;
     for (const auto& [path, bytes] : files.contents()) inputs.emplace(path, fingerprint(bytes));
-    planned.id = identify(experiment_yaml(prepared.experiment), inputs);
+    planned.id = identify(prepared.experiment, inputs);
     planned.seconds = static_cast<float>(prepared.estimate.seconds);
     std::set<std::string> groups;
     for (const Job& job : prepared.scenario.jobs)
@@ -140,7 +123,7 @@ PointTask SweepPlan::task(uint64_t run) const {
       [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '-' && letter != '.'; }, '_');
   const Value document = design.document(run);
   return {.run = run,
-          .name = fmt::format("{:04}{}-seed{}", run, values, runs[run].seed),
+          .name = fmt::format("{:04}{}-seed{}-{:.8}", run, values, runs[run].seed, runs[run].id.text()),
           .experiment = experiment_yaml(interpret(document)),
           .files = runs[run].files,
           .document = document};

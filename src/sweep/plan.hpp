@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <functional>
 #include <map>
@@ -9,16 +8,9 @@
 #include "sweep/columns.hpp"
 #include "sweep/design.hpp"
 #include "sweep/point_runner.hpp"
+#include "sweep/run_id.hpp"
 
 namespace trainyard {
-
-/// The start of the fingerprint of a run's experiment and input files.
-struct RunId {
-  std::array<char, 16> digits{};
-
-  std::string text() const { return {digits.data(), digits.size()}; }
-  auto operator<=>(const RunId&) const = default;
-};
 
 /// All that is kept of a run between its validation and its turn: little, so that memory stays flat.
 struct PlannedRun {

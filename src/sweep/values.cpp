@@ -81,7 +81,18 @@ Amount read_factor(const Field& field) {
   return *factor;
 }
 
-std::vector<Value> read_range(const Field& range) {
+struct Range {
+  const Measure& measure;
+  Amount from = 0;
+  Amount stride = 0;
+  bool geometric = false;
+  int count = 0;
+};
+
+/// Keeps a range's last value, which rounding may put a hair past the end.
+constexpr Amount margin = 1e-9;
+
+Range read_range(const Field& range) {
   check_range_keys(range);
   const Measure& measure = measure_of(range);
   const auto amount = [&](const char* key) { return measure.parse(range[key].value().text()).value_or(0); };
@@ -93,20 +104,22 @@ std::vector<Value> read_range(const Field& range) {
   if (geometric && (from <= 0 || to <= 0))
     range.refuse("with a 'factor', both ends must be above 0; use a 'step'");
 
-  // The margin keeps the last value, which rounding may put a hair past the end.
-  constexpr Amount margin = 1e-9;
   const Amount steps =
       std::floor((geometric ? std::log(to / from) / std::log(stride) : (to - from) / stride) + margin);
   if (steps < 0) range.refuse("this range leads away from its end; swap 'from' and 'to'");
-  if (steps >= SweepSettings::max_runs)
+  if (!(steps < SweepSettings::max_runs))
     range.refuse(fmt::format("this range has more values than the limit of {}; take larger steps",
                              grouped(SweepSettings::max_runs)));
+  return {measure, from, stride, geometric, static_cast<int>(steps) + 1};
+}
+
+std::vector<Value> values_of(const Range& range, const Origin& origin) {
   std::vector<Value> values;
-  for (int step = 0; step <= static_cast<int>(steps); ++step) {
-    const Amount value = geometric ? from * std::pow(stride, step) : from + stride * step;
-    const bool zero = !geometric && std::abs(value) < std::abs(stride) * margin;
-    values.push_back(
-        Value::leaf(Value::Kind::scalar, measure.format(zero ? 0 : value), range.value().origin()));
+  for (int step = 0; step < range.count; ++step) {
+    const Amount value =
+        range.geometric ? range.from * std::pow(range.stride, step) : range.from + range.stride * step;
+    const bool zero = !range.geometric && std::abs(value) < std::abs(range.stride) * margin;
+    values.push_back(Value::leaf(Value::Kind::scalar, range.measure.format(zero ? 0 : value), origin));
   }
   return values;
 }
@@ -120,11 +133,15 @@ bool is_range(const Value& value) {
 
 std::vector<Value> read_values(const Field& field) {
   const Value& value = field.value();
-  if (is_range(value)) return read_range(field);
+  if (is_range(value)) return values_of(read_range(field), value.origin());
   if (value.is_scalar()) return {value};
   if (!value.is_list()) field.refuse_as_not("a list of values, or a range such as {from: 1, to: 8, step: 1}");
   if (value.items().empty()) field.refuse("this list is empty, so the sweep has no point; add a value");
   return value.items();
+}
+
+uint64_t count_values(const Field& field) {
+  return is_range(field.value()) ? read_range(field).count : read_values(field).size();
 }
 
 bool same_value(const Value& one, const Value& other) {

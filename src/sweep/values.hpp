@@ -15,6 +15,9 @@ bool is_range(const Value& value);
 /// The items of a list, the steps of a range, or a lone scalar. There is at least one.
 std::vector<Value> read_values(const Field& field);
 
+/// How many that gives, at no cost for a range.
+uint64_t count_values(const Field& field);
+
 /// Whether two values mean the same, as 1s and 1000ms do.
 bool same_value(const Value& one, const Value& other);
 

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "core/csv.hpp"
+#include "core/json_input.hpp"
 #include "traces/dates.hpp"
 #include "traces/formats.hpp"
 #include "traces/trace_builder.hpp"
@@ -11,18 +11,12 @@
 namespace trainyard {
 namespace {
 
-using Json = nlohmann::json;
-
-constexpr int max_depth = 32;
-
 /// The member called `key`, in any letter case, or null.
-const Json& member(const Json& object, const std::string& key) {
-  static const Json null;
-  if (!object.is_object()) return null;
-  if (const auto exact = object.find(key); exact != object.end()) return *exact;
-  for (auto entry = object.begin(); entry != object.end(); ++entry)
-    if (column_key(entry.key()) == column_key(key)) return *entry;
-  return null;
+const Json& any_case(const Json& object, const std::string& key) {
+  if (object.is_object() && !object.contains(key))
+    for (auto entry = object.begin(); entry != object.end(); ++entry)
+      if (column_key(entry.key()) == column_key(key)) return *entry;
+  return member(object, key);
 }
 
 std::string text_of(const Json& value) {
@@ -59,9 +53,6 @@ class PhillyTrace {
   Trace read(std::string_view bytes) && {
     // Each job is dropped once it is read, so a large log is never in memory as a tree.
     const auto on_event = [&](int depth, Json::parse_event_t event, Json& value) {
-      if (depth > max_depth)
-        throw InputError({file_},
-                         fmt::format("the JSON is nested more than {} deep; is it a job log?", max_depth));
       if (depth == 0 && event != Json::parse_event_t::array_start && event != Json::parse_event_t::array_end)
         throw InputError(
             {file_},
@@ -70,13 +61,7 @@ class PhillyTrace {
       read_job(value);
       return false;
     };
-    try {
-      const Json rest = Json::parse(bytes, on_event, true, true);
-    } catch (const Json::exception& error) {
-      const std::string what = error.what();
-      throw InputError({file_}, fmt::format("this is not valid JSON ({}); correct it there",
-                                            what.substr(what.find(']') + 2, 200)));
-    }
+    parse_json(bytes, file_, on_event);
     if (!unseen_keys_.empty() && jobs_ > 0)
       throw InputError(options_.named_at,
                        fmt::format("no job of '{}' has the key '{}'; check `columns` and `filter`", file_,
@@ -94,7 +79,7 @@ class PhillyTrace {
   }
 
   std::optional<Time> date(const Json& object, const char* key) {
-    const std::string text = text_of(member(object, key));
+    const std::string text = text_of(any_case(object, key));
     if (is_missing(text)) return std::nullopt;
     const std::optional<Date> written =
         text.find_first_not_of("0123456789") == 4 ? dates_.parse(text) : std::nullopt;
@@ -104,7 +89,7 @@ class PhillyTrace {
   }
 
   const Json& list(const Json& object, const char* key) const {
-    const Json& value = member(object, key);
+    const Json& value = any_case(object, key);
     if (!object.is_object() || !(value.is_array() || value.is_null()))
       throw bad_job(fmt::format("needs a list as its `{}`", key));
     return value;
@@ -112,14 +97,14 @@ class PhillyTrace {
 
   void read_job(const Json& job) {
     ++jobs_;
-    if (member(job, "attempts").is_null() && member(job, "submitted_time").is_null())
+    if (any_case(job, "attempts").is_null() && any_case(job, "submitted_time").is_null())
       throw bad_job(
           "has neither `attempts` nor `submitted_time`; of JSON, only Philly's cluster_job_log can be read, "
           "so save other logs as CSV");
-    std::erase_if(unseen_keys_, [&](const std::string& key) { return !member(job, key).is_null(); });
+    std::erase_if(unseen_keys_, [&](const std::string& key) { return !any_case(job, key).is_null(); });
     bool passes = true;
     for (const auto& [key, values] : options_.filter)
-      passes &= builder_.filter_keeps(key, text_of(member(job, key)));
+      passes &= builder_.filter_keeps(key, text_of(any_case(job, key)));
     if (!passes) {
       ++builder_.report().filtered_out;
       return;
@@ -148,7 +133,7 @@ class PhillyTrace {
     if (!submit) return builder_.skip("no submission time");
 
     const auto label = [&](const char* field) {
-      return keys_[field].empty() ? "" : text_of(member(job, keys_[field]));
+      return keys_[field].empty() ? "" : text_of(any_case(job, keys_[field]));
     };
     row.name = label("name");
     row.model = label("model");

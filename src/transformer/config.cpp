@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <initializer_list>
 
+#include "core/csv.hpp"
 #include "core/nearest.hpp"
 #include "core/registry.hpp"
 #include "experiment/schema.hpp"
@@ -150,6 +151,16 @@ class ConfigKeys {
                         nearest(entry.key, asked_)));
   }
 
+  /// A file may have any other key, but not one of ours in disguise, which would silently take its default.
+  void refuse_disguised() const {
+    for (const Value::Entry& entry : config_.value().entries()) {
+      if (entry.key.starts_with('/')) config_.child(entry).refuse("JSON has no comments; remove this one");
+      for (const std::string& key : asked_)
+        if (entry.key != key && column_key(entry.key) == column_key(key))
+          config_.child(entry).refuse(fmt::format("spell this key '{}'", key));
+    }
+  }
+
  private:
   Field config_;
   std::vector<std::string> asked_;
@@ -225,6 +236,9 @@ Architecture read_architecture(const TransformerSettings& settings, InputFiles& 
     throw InputError({file->path},
                      "it should be a Hugging Face config.json: a JSON object with the model's sizes");
 
+  if (const Field inner = config["text_config"]; inner.given() && !config["num_hidden_layers"].given())
+    inner.refuse("this is a multimodal model; to simulate its language model, save this part as a config");
+
   ConfigKeys keys(config);
   const Family& family = family_of(keys);
   Architecture model = family.traits;
@@ -241,7 +255,7 @@ Architecture read_architecture(const TransformerSettings& settings, InputFiles& 
   model.flash_attention = settings.flash_attention.value_or(true);
   if (family.learns_positions) model.learned_positions = std::max(positions, model.sequence_length);
 
-  if (!file) keys.refuse_unknown();
+  file ? keys.refuse_disguised() : keys.refuse_unknown();
   keys.refuse_missing();
   check_shape(keys, config, model);
   return model;

@@ -84,8 +84,7 @@ std::vector<Job> prototypes(WorkloadDraft& draft, const GenerateSettings& genera
       job.gpus = size.first;
       if (!generate.models.empty())
         job.recipe = draft.models.recipe(job.model, job.gpus, field, &generate.layout);
-      if (const auto why = draft.oracles.why_never_placed(job))
-        field["gpus"].refuse(fmt::format("a job of size {} can never be placed: {}", job.gpus, *why));
+      refuse_unless_placeable(draft, job, field["gpus"], fmt::format("a job of size {} ", job.gpus));
     }
   return jobs;
 }

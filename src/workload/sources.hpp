@@ -18,6 +18,11 @@ void add_listed_jobs(WorkloadDraft& draft);
 void add_generated_jobs(WorkloadDraft& draft, const GenerateSettings& generate);
 void add_trace_jobs(WorkloadDraft& draft, const TraceSettings& settings);
 
+/// Refuses a job that can never be placed, which the message calls `subject`; with a LayoutError if another
+/// layout could be.
+void refuse_unless_placeable(const WorkloadDraft& draft, const Job& job, const Field& named_at,
+                             const std::string& subject);
+
 /// Refuses a job that would outlast the limit on simulated time even on the ideal network.
 void check_length(const Job& job, const Field& named_at);
 

@@ -191,7 +191,8 @@ class Replay {
 void add_trace_jobs(WorkloadDraft& draft, const TraceSettings& settings) {
   const Field field = draft.experiment.written["workload.trace"];
   const FilePath& file = settings.path;
-  Trace trace = read_trace(draft.files.read(file.path, file.named_at, max_trace_bytes), file.path,
+  constexpr size_t max_lines = max_trace_jobs + 1;
+  Trace trace = read_trace(draft.files.read(file.path, file.named_at, max_trace_bytes, max_lines), file.path,
                            options_of(settings, field));
   const uint64_t jobs_read = trace.rows.size();
   trace.rows.resize(std::min(jobs_read, settings.max_jobs.value_or(jobs_read)));

@@ -53,20 +53,26 @@ void check_length(const Job& job, const Field& named_at) {
                                 counted(limits::iterations, "iteration")));
 }
 
+void refuse_unless_placeable(const WorkloadDraft& draft, const Job& job, const Field& named_at,
+                             const std::string& subject) {
+  const auto why = draft.oracles.why_never_placed(job);
+  if (!why) return;
+  const std::string message = subject + "can never be placed: " + *why;
+  // Without a recipe its GPUs form no groups. If that can be placed, the layout is at fault.
+  Job ungrouped = job;
+  ungrouped.recipe.reset();
+  if (!draft.oracles.why_never_placed(ungrouped)) throw LayoutError({}, named_at.describe(message));
+  named_at.refuse(message);
+}
+
 void add_listed_jobs(WorkloadDraft& draft) {
   const Field list = draft.experiment.written["workload.jobs"];
   size_t index = 0;
   for (const JobSettings& written : draft.experiment.workload.jobs) {
     const Field field = list.item(index++);
     Job job = listed_job(draft, written, field);
-    if (const auto why = draft.oracles.why_never_placed(job)) {
-      const std::string message = fmt::format("the job {}can never be placed: {}",
-                                              job.name.empty() ? "" : quote(job.name) + " ", *why);
-      // Without a recipe its GPUs form no groups. If that can be placed, the layout is at fault.
-      job.recipe.reset();
-      if (!draft.oracles.why_never_placed(job)) throw LayoutError({}, field.describe(message));
-      field.refuse(message);
-    }
+    refuse_unless_placeable(draft, job, field,
+                            job.name.empty() ? "the job " : "the job " + quote(job.name) + " ");
     draft.workload.jobs.push_back(std::move(job));
   }
 }

@@ -102,7 +102,7 @@ TEST(Plan, HierarchicalPairsOverlappingParts) {
 }
 
 TEST(Plan, RefusesMoreTransfersThanMemoryHolds) {
-  EXPECT_THROW(make_plan(first_workers(10'000), "parameter_server", {}), RunError);
+  EXPECT_THROW(make_plan(first_workers(10'000), "parameter_server", {}), InputError);
 }
 
 TEST(RoutedPlan, CountsWholePackets) {

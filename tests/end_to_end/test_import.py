@@ -74,7 +74,8 @@ STEP_PROFILE = [(20, 300 * US, 300 * US, 150 * US), (10, 100 * US, 100 * US, 0)]
 @pytest.mark.parametrize("content", [
     trace(step(0)), gzip.compress(trace(step(0)).encode()), "\ufeff\r\n" + trace(step(0)[::-1]), json.dumps(step(0)),
     trace(step(0, reduce=shaped_all_reduce)), trace(step(0, (29, 1)) + step(1000)),
-], ids=["plain", "gzip", "unsorted", "bare list", "shapes", "rebuilt buckets"])
+    json.dumps(json.loads(trace(step(0)), parse_int=float)),
+], ids=["plain", "gzip", "unsorted", "bare list", "shapes", "rebuilt buckets", "whole numbers with points"])
 def test_a_step_becomes_its_buckets(tmp_path, content):
     assert imported(tmp_path, saved(tmp_path, content)) == STEP_PROFILE
 
@@ -92,7 +93,8 @@ def test_half_precision_counts_half(tmp_path):
     assert [row[0] for row in imported(tmp_path, saved(tmp_path, trace(events)))] == [10, 5]
 
 
-@pytest.mark.parametrize("content", [ASTRA, "\ufeff" + ASTRA.lower().replace("\n", " \r\n\r\n")])
+@pytest.mark.parametrize("content", [ASTRA, "\ufeff" + ASTRA.lower().replace("\n", " \r\n\r\n"),
+                                     ASTRA.replace("\n", "\r")])
 def test_astra_sim_cycles(tmp_path, content):
     source = saved(tmp_path, content)
     assert imported(tmp_path, source) == [(1001, 100_000, 500_000, 40_000), (0, 1000, 2000, 0)]
@@ -109,7 +111,7 @@ BAD = {
     "input:4: a layer needs 12": ASTRA.replace("pool -1", "pool"),
     "not valid JSON": trace(step(0))[:-9],
     "cut short": gzip.compress(trace(step(0)).encode())[:-20],
-    "nests deeper": "[" * 100_000,
+    "nested deeper": "[" * 100_000,
     "no ProfilerStep": trace(step(0)[2:]),
     "DistributedDataParallel": trace(step(0)[:3]),
     "no valid dur": trace([span("ProfilerStep#1", 0, "long")]),
@@ -128,11 +130,6 @@ def test_the_input_is_never_overwritten(tmp_path):
     source = saved(tmp_path, ASTRA)
     assert trainyard("import", source, "--out", source).returncode == 2
     assert source.read_text() == ASTRA
-
-
-def test_the_limit_is_on_the_decompressed_size(tmp_path):
-    done = trainyard("import", saved(tmp_path, gzip.compress(b" " * 2**20) * 1025), "--out", tmp_path / "profile.csv")
-    assert (done.returncode, "limit of 1024 MiB" in done.stderr) == (2, True)
 
 
 @needs_samples

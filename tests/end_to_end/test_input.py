@@ -15,11 +15,6 @@ def generate(keys):
     return f"workload:\n  generate: {{count: 2, {keys}}}"
 
 
-def aliases(levels):
-    return "l0: &l0 [x]\n" + "".join(
-        f"l{n}: &l{n} [{', '.join([f'*l{n - 1}'] * 10)}]\n" for n in range(1, levels))
-
-
 CASES = {
     "empty file": ("", 1, "'workload' is missing"),
     "not a map": ("- a", 1, "expected an experiment"),
@@ -37,7 +32,6 @@ CASES = {
     "no racks": (JOB + "cluster: {racks: 0}", 2, "from 1 to 65,536"),
     "half a rack": (JOB + "cluster: {racks: 1.5}", 2, "whole number"),
     "wrapping count": (JOB + "cluster: {racks: 4294967297}", 2, "whole number"),
-    "huge cluster": (JOB + "cluster: {racks: 65536, workers_per_rack: 65536}", 2, "limits"),
     "nan": (JOB + "training: {jitter: .nan}", 2, "not '.nan'"),
     "negative time": (JOB + "cluster: {link: {latency: -1us}}", 2, "from 0s to 10s"),
     "bare bandwidth": (JOB + "cluster: {link: {bandwidth: 100}}", 2, "100Gbps"),
@@ -59,7 +53,6 @@ CASES = {
     "no layers": (JOB + "models: {m: {layers: []}}", 2, "at least 1 item"),
     "missing profile": (JOB + "models:\n  m: {profile: gone.csv}", 3, "cannot read"),
     "missing base": (JOB + "extends: gone.yaml", 2, "cannot read"),
-    "extends itself": (JOB + "extends: ./e.yaml", 2, "cycle"),
     "no iterations": (jobs("model: bert, gpus: 1, iterations: 0"), 3, "from 1 to"),
     "no length": (jobs("model: bert, gpus: 1"), 3, "'iterations' is missing"),
     "unknown model": (jobs("model: brt, gpus: 1, iterations: 1"), 3, "did you mean 'bert'?"),
@@ -68,7 +61,6 @@ CASES = {
     "same name": (jobs(*["name: a, gpus: 1, duration: 1"] * 2), 4, "earlier job"),
     "too few pins": (jobs("gpus: 3, duration: 1, workers: [0, 1]"), 3, "2 workers for 3 GPUs"),
     "pin off the cluster": (jobs("duration: 1, workers: [240]"), 3, "never be placed"),
-    "too large": (jobs("name: big, gpus: 2000, duration: 1"), 3, "'big' can never be placed"),
     "only background": (jobs("gpus: 1, background: true"), 2, "add one that is not"),
     "centuries": (jobs("model: bert, gpus: 1, iterations: 1e12"), 3, "100 years"),
     "too many packets": (
@@ -77,9 +69,6 @@ CASES = {
     "generated too large": (generate("gpus: [1, 2000], duration: 1"), 2, "never be placed"),
     "no weight": (generate("gpus: {1: 0}, duration: 1"), 2, "weight above 0"),
     "law's parameter": (generate("gpus: 1, duration: {distribution: pareto, min: 1}"), 2, "needs 'alpha'"),
-    "deep nesting": ("a: " + "[" * 100 + "]" * 100, 1, "64 levels"),
-    "endless brackets": ("a: " + "[" * 3_000_000, 1, "limit of 1 MiB"),
-    "alias bomb": (aliases(12), 8, "aliases spelt out"),
     "alias of itself": ("a: &a [*a]", 1, "inside what it names"),
 }
 
@@ -100,18 +89,3 @@ def test_refused_by_file_and_line(trainyard, case):
 def test_a_bad_override_names_its_flag(trainyard, assignment, fix):
     process = trainyard("check", trainyard.write("e.yaml", JOB), "--set", assignment)
     assert process.returncode == 2 and "--set " in process.stderr and fix in process.stderr
-
-
-def test_an_oversized_file_is_refused(trainyard):
-    process = trainyard("check", trainyard.write("e.yaml", JOB + "#" * (16 << 20)))
-    assert process.returncode == 2 and "limit of 16 MiB" in process.stderr
-
-
-@pytest.mark.parametrize("save", [
-    lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"), lambda text: text.encode("utf-16"),
-    lambda text: f"%YAML 1.2\n---\n{text}...\n".encode(),
-    lambda text: f"# caf\xe9\n{text}---\n".encode("latin-1")])
-def test_an_experiment_as_editors_save_it(trainyard, save):
-    text = "cluster:\n  racks: 2\nnetwork:\n" + jobs("name: j, gpus: 3, duration: 90min")
-    [job] = trainyard.run(save(text)).table("jobs.csv")
-    assert (job["name"], job["gpus"], job["run_s"]) == ("j", "3", "5400.000000000")

@@ -193,6 +193,7 @@ def test_only_what_has_changed_is_computed():
     sweep()
     first = tables()
     assert "4 computed, 12 reused" in sweep("--set", "sweep.repeat=4").stdout
+    assert "0 computed, 12 reused" in sweep("--set", "logging.level=debug", "--set", "network.mtu=9000").stdout
     assert "12 computed, 0 reused" in sweep("--set", "training.jitter=0.1").stdout
     Path("net.csv").write_text(PROFILE.replace("500000,", "600000,", 1))
     assert "12 computed, 0 reused" in sweep().stdout
@@ -204,6 +205,13 @@ def test_only_what_has_changed_is_computed():
     Path("moved/packets.yaml").write_text("# A comment changes nothing.\n" + PACKETS)
     assert "0 computed, 12 reused" in sweep(file="moved/packets.yaml").stdout
     assert tables() == first
+
+
+def test_runs_that_differ_only_by_a_set_have_monitor_folders_of_their_own():
+    for duration in ("1s", "2s"):
+        sweep("--set", "csv_monitor.enabled=true", "--set", f"workload.jobs.short.duration={duration}",
+              file="queue.yaml")
+    assert len(os.listdir("DeepSpeedJobName")) == 8
 
 
 def test_a_damaged_or_deleted_run_is_computed_again():
@@ -325,6 +333,9 @@ def test_a_layout_that_does_not_divide_is_skipped_with_its_reason():
     ("cluster.link.bandwidth", "[10Gbps, 100Gbps]", "cluster.link={bandwidth: 1Gbps}"),
     ("cluster.link", "[{bandwidth: 10Gbps}, {bandwidth: 100Gbps}]", "cluster.link.bandwidth=1Gbps"),
     ("workload.jobs.long.gpus", "[1, 2]", "workload.jobs.0.gpus=1"),
+    ("workload.jobs.long.group", "[a, b]", "workload.jobs.0.group=null"),
+    ("cluster.link.bandwidth", "[10Gbps, 100Gbps]", "cluster.link=null"),
+    ("cluster.link.bandwidth", "[10Gbps, 100Gbps]", "cluster.link={bandwidth: null}"),
 ])
 def test_a_set_that_a_swept_key_would_replace_is_refused(key, values, setting):
     Path("queue.yaml").write_text(QUEUE.replace("  grid:\n", f"  grid:\n    {key}: {values}\n"))
@@ -336,16 +347,20 @@ def test_a_set_of_a_map_beside_the_swept_key_has_its_effect():
     assert any("other" in heading for heading in rows("out/sweep.csv")[0])
 
 
-@pytest.mark.parametrize("pins", [{}, {"workers": [0] * 6 + [1] * 6}])
-def test_a_layout_whose_tensor_groups_cannot_be_placed_is_skipped(pins):
+@pytest.mark.parametrize("workload, job", [
+    ({"jobs": [{"model": "tiny", "gpus": 12, "iterations": 1}]}, "jobs.0"),
+    ({"jobs": [{"model": "tiny", "workers": [0] * 6 + [1] * 6, "iterations": 1}]}, "jobs.0"),
+    ({"generate": {"count": 1, "models": "tiny", "gpus": 12, "iterations": 1}}, "generate"),
+])
+def test_a_layout_whose_tensor_groups_cannot_be_placed_is_skipped(workload, job):
     # Two workers of 6 GPUs hold six groups of 2, but only two of the three groups of 4.
     shape = {"n_embd": 64, "n_layer": 2, "n_head": 4, "vocab_size": 128}
     Path("groups.yaml").write_text(json.dumps({
         "cluster": {"racks": 1, "workers_per_rack": 2, "gpus_per_worker": 6},
         "network": {"model": "ideal"},
         "models": {"tiny": {"transformer": shape}},
-        "workload": {"jobs": [{"name": "a", "model": "tiny", "gpus": 12, "iterations": 1, **pins}]},
-        "sweep": {"grid": {"workload.jobs.a.parallelism.tensor": [2, 4]}},
+        "workload": workload,
+        "sweep": {"grid": {f"workload.{job}.parallelism.tensor": [2, 4]}},
     }))
     sweep(file="groups.yaml")
     completed, skipped = rows("out/sweep.csv")

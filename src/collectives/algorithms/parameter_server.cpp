@@ -6,6 +6,7 @@ Stage exchange_stage(uint32_t count) {
   constexpr uint64_t max_transfers = 1U << 22;
   check_plan_size(count, uint64_t{count} * (count - 1), max_transfers);
   Stage stage;
+  stage.reserve(uint64_t{count} * (count - 1));
   // Each begins with its successor, so that the first packets do not all head for one member.
   for (uint32_t offset = 1; offset < count; ++offset)
     for (MemberId from = 0; from < count; ++from)
@@ -15,7 +16,8 @@ Stage exchange_stage(uint32_t count) {
 
 Plan plan_parameter_server(const std::vector<Member>& members, const ClusterSettings& /*cluster*/) {
   // Pushing to the servers and pulling from them move the same shares between the same pairs.
-  Plan plan{.stages = {exchange_stage(members.size())}};
+  Plan plan;
+  plan.stages.push_back(exchange_stage(members.size()));
   for (Transfer& transfer : plan.stages[0]) transfer.rounds = 2;
   return plan;
 }

@@ -1,0 +1,117 @@
+#include "experiment/yaml_text.hpp"
+
+#include <fmt/core.h>
+#include <iconv.h>
+
+#include <memory>
+#include <vector>
+
+#include "core/errors.hpp"
+#include "experiment/limits.hpp"
+#include "experiment/wording.hpp"
+
+namespace trainyard {
+namespace {
+
+constexpr size_t none = std::string_view::npos;
+constexpr std::string_view no_break_spaces = "the file has no-break spaces; type plain ones";
+
+/// Windows PowerShell writes UTF-16 whenever it redirects.
+std::string from_utf16(std::string bytes, const Place& place) {
+  const std::unique_ptr<void, int (*)(iconv_t)> converter(iconv_open("UTF-8", "UTF-16"), iconv_close);
+  std::string text(bytes.size() * 2, '\0');
+  char* in = bytes.data();
+  char* out = text.data();
+  size_t unread = bytes.size();
+  size_t room = text.size();
+  if (iconv(converter.get(), &in, &unread, &out, &room) == static_cast<size_t>(-1))
+    throw InputError(place, "this is damaged UTF-16 text; save it as UTF-8");
+  text.resize(text.size() - room);
+  return text;
+}
+
+void refuse_other_files(std::string_view text, const Place& place) {
+  const auto refuse = [&](const char* message) { throw InputError(place, message); };
+  if (text.find('\0') != none) refuse("this is not UTF-8 text; unpack it, or save it as plain text in UTF-8");
+  if (text.starts_with("{\\rtf")) refuse("this is rich text; save it as plain text");
+  if (const std::string start = lower_case(text.substr(0, 9));
+      start == "<!doctype" || start.starts_with("<html"))
+    refuse("this is a web page; download the raw file");
+  if (text.starts_with("version https://git-lfs")) refuse("this is a Git LFS pointer; run `git lfs pull`");
+  if (text.find('\n') == none && text.find('\r') < text.size() - 1)
+    refuse("its lines end in CR alone; save it with LF or CRLF");
+}
+
+void refuse_long_lists(std::string_view text, const std::string& file) {
+  struct List {
+    size_t indent = 0;
+    size_t items = 0;
+  };
+  std::vector<List> open;
+  for (int number = 1; !text.empty(); ++number) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    const size_t indent = line.find_first_not_of(" \r");
+    if (indent == none || line[indent] == '#') continue;
+    const bool item = line[indent] == '-';
+    while (!open.empty() && open.back().indent >= indent + (item ? 1 : 0)) open.pop_back();
+    if (!item) continue;
+    if (open.empty() || open.back().indent < indent) open.push_back({indent});
+    if (++open.back().items > limits::yaml_list_items)
+      throw InputError(
+          {file, number},
+          fmt::format("this list is longer than the limit of {}; merge layers into buckets, or put "
+                      "jobs in a trace",
+                      counted(limits::yaml_list_items, "item")));
+  }
+}
+
+/// The line that holds the byte `at`.
+std::string_view line_at(std::string_view text, size_t at) {
+  const size_t start = text.substr(0, at).rfind('\n') + 1;
+  return text.substr(start, text.find('\n', at) - start);
+}
+
+/// Empty if nothing stands out.
+std::string_view fix_for(std::string_view line) {
+  const std::string_view indentation = line.substr(0, line.find_first_not_of(" \t"));
+  line.remove_prefix(indentation.size());
+  const auto has = [&](std::string_view part) { return line.find(part) != none; };
+  if (line.starts_with('#')) return {};
+  if (line.starts_with("```")) return "remove this line of Markdown";
+  if (has("\u00a0")) return no_break_spaces;
+  if (line.starts_with("//") || has(" //") || has("/*")) return "a comment begins with #, and JSON has none";
+  if (line.starts_with("\u2013") || line.starts_with("\u2014") || line.starts_with("\u2022"))
+    return "begin a list's item with a plain hyphen";
+  if (has("\u201c") || has("\u2018")) return "type plain quotation marks";
+  if (indentation.find('\t') != none && !line.starts_with('"')) return "indent with spaces, not tabs";
+  if (has("=") && !has(":")) return "write a colon, not =, after a key";
+  if (has(":") && !has(": ") && !has(":\t") && !has(":\r") && !line.ends_with(':') && !has("\""))
+    return "a colon needs a space after it";
+  return {};
+}
+
+}  // namespace
+
+std::string yaml_text(std::string_view bytes, const std::string& file) {
+  const Place start{file, file.starts_with("--") ? 0 : 1};
+  while (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
+  std::string text(bytes);
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF"))
+    text = from_utf16(std::move(text), start);
+  refuse_other_files(text, start);
+  refuse_long_lists(text, file);
+  return text;
+}
+
+std::string_view likely_fix(std::string_view text, size_t at) {
+  const std::string_view line = line_at(text, std::min(at, text.size()));
+  std::string_view fix = fix_for(line);
+  // The parser often stumbles only on the next line.
+  if (fix.empty() && line.data() > text.data()) fix = fix_for(line_at(text, line.data() - text.data() - 1));
+  if (!fix.empty()) return fix;
+  if (text.find("\u00a0") != none) return no_break_spaces;
+  return "check the indentation, brackets, commas and quotes here and just above";
+}
+
+}  // namespace trainyard

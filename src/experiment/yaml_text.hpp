@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+// A YAML file as text, before and beside its parser.
+
+namespace trainyard {
+
+/// The file's text in UTF-8, without a byte-order mark. Refuses what is plainly not YAML, and a list that is
+/// too long, which the parser would take seconds to reach the end of.
+std::string yaml_text(std::string_view bytes, const std::string& file);
+
+/// The usual cause of a syntax error at the byte `at`, with its fix.
+std::string_view likely_fix(std::string_view text, size_t at);
+
+}  // namespace trainyard
