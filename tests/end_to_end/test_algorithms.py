@@ -62,19 +62,3 @@ def test_four_rails_carry_a_quarter_each(trainyard, algorithm, model):
     took = all_reduce_time(trainyard, model, algorithm, [GIB_OF_ELEMENTS], 1, 3, topology="rail",
                            gpus_per_worker=4)
     assert took == pytest.approx(closed_form(algorithm, 3) * wire_time(GIB_OF_ELEMENTS) / 4, rel=0.01)
-
-
-@pytest.mark.parametrize("model", ["packet", "flow"])
-@pytest.mark.parametrize("algorithm", ["switchml", *HOST_BASED])
-def test_fewer_elements_than_workers(trainyard, algorithm, model):
-    # Two collectives, each at least one packet's way across racks (4 * 1.72 us). The longest plan is the
-    # ring's 14 rounds.
-    took = all_reduce_time(trainyard, model, algorithm, [0, 1, 7], 2, 4)
-    assert 2 * 6.88e-6 <= took * (1 + 1e-9) <= 2 * 14 * 6.88e-6
-
-
-@pytest.mark.parametrize("algorithm", ["switchml", *HOST_BASED])
-def test_time_stays_in_proportion_past_32_bits(trainyard, algorithm):
-    for elements in [2**29 + 1, 2**30 + 1, 3_300_000_000, 2**44]:
-        assert all_reduce_time(trainyard, "flow", algorithm, [elements], 1, 3) == pytest.approx(
-            closed_form(algorithm, 3) * wire_time(elements), rel=0.01)

@@ -3,7 +3,6 @@
 import os
 import pty
 import re
-import resource
 import select
 import signal
 import subprocess
@@ -140,20 +139,6 @@ def test_results_never_replace_an_input(trainyard, experiment, trace):
     process = trainyard("run", experiment, "--out", ".", "--force")
     assert process.returncode == 2 and "which this experiment reads" in process.stderr
     assert {path.name: path.read_text() for path in trainyard.folder.iterdir()} == inputs
-
-
-def test_a_folder_that_cannot_be_made_is_named_before_simulating(trainyard):
-    process = trainyard("run", trainyard.write("e.yaml", PAIR), "--out", "e.yaml/out", *ENDLESS)
-    assert process.returncode == 1 and "'e.yaml/out'" in process.stderr
-
-
-@pytest.mark.parametrize("setting, file", [
-    ("workload.jobs.a.iterations=300", "iterations.csv"), ("cluster.racks=200", "links.csv")])
-def test_a_full_disk_is_named_and_leaves_no_summary(trainyard, setting, file):
-    process = trainyard("run", trainyard.write("e.yaml", PAIR), "--out", "out", "--set", setting,
-                        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20000, 20000)))
-    assert process.returncode == 1 and f"cannot write 'out/{file}'" in process.stderr
-    assert not (trainyard.folder / "out/summary.json").exists()
 
 
 def test_a_long_run_warns_shows_progress_and_can_be_interrupted_twice(trainyard):

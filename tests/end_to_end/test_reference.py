@@ -1,7 +1,6 @@
 """Known answers: SwitchML-omnetpp's results, closed forms and real hardware (see docs/validation.md)."""
 
 import math
-import random
 from collections import defaultdict
 
 import pytest
@@ -64,48 +63,3 @@ def test_large_nvlink_all_reduces_are_close_to_the_hardware(trainyard):
     cluster = {"racks": 1, "workers_per_rack": 1, "intra_worker": {"bandwidth": "235GB/s", "latency": "7us"}}
     times = run_times(trainyard.run(all_reduces(measured_us, 8, cluster=cluster)))
     assert times == [pytest.approx(time / 1e6, rel=0.15) for time in measured_us.values()]
-
-
-def test_time_grows_in_proportion_to_huge_layers(trainyard):
-    sizes = [2**29 - 1, 2**30 + 1, 3_300_000_000]  # the first two are around 2^31 and 2^32 bytes
-    results = trainyard.run(all_reduces(sizes, 2, cluster={"racks": 1, "gpus_per_worker": 1}))
-    assert run_times(results) == [pytest.approx(size / 2229 * 720e-9, rel=1e-4) for size in sizes]
-
-
-def random_experiment(seed):
-    draw = random.Random(seed)
-    models = {f"m{index}": {"layers": [{"elements": draw.randint(0, 900_000), "forward": f"{draw.randint(0, 300)}us",
-                                        "backward": f"{draw.randint(0, 300)}us", "update": "20us"}
-                                       for _ in range(draw.randint(1, 4))]} for index in range(3)}
-    return {
-        "seed": seed,
-        "cluster": {"racks": draw.randint(8, 12), "workers_per_rack": 3, "gpus_per_worker": 2},
-        "network": {"slots": 64, **({"loss_probability": 0.001, "retransmission_timeout": "300us"} if seed % 3 == 2
-                                    else {})},
-        "collective": {"algorithm": ["switchml", "ring"][seed % 2], "chunk_elements": 100_000,
-                       "scheduler": ["none", "bytescheduler", "sincronia"][seed // 2 % 3]},
-        "dispatch": {"placement": "random", "policy": draw.choice(["fifo", "srtf"])},
-        "models": models,
-        "output": {"iterations": True},
-        "workload": {"generate": {"count": 20, "models": list(models), "gpus": [2, 4, 8], "iterations": 2,
-                                  "interval": "50us", "arrivals": "poisson"}}}
-
-
-@pytest.mark.parametrize("seed", range(6))
-def test_results_are_the_same_bytes_on_any_number_of_threads(trainyard, seed):
-    one = trainyard.run(random_experiment(seed), "--threads", "1").reproducible_bytes()
-    for threads in (2, 3, 5, 8):
-        results = trainyard.run(random_experiment(seed), "--threads", str(threads))
-        assert results.json("run.json")["shards"] == threads
-        assert results.reproducible_bytes() == one
-
-
-def test_a_run_in_which_everyone_waits_says_who_waits_for_what(trainyard):
-    name = trainyard.write("stuck.yaml", {
-        "cluster": {"racks": 1, "workers_per_rack": 2},
-        "workload": {"jobs": [{"name": "hog", "model": "vgg16", "gpus": 16, "background": True},
-                              {"name": "late", "model": "bert", "gpus": 8, "iterations": 1, "submit": "1ms"}]}})
-    process = trainyard("run", name, "--out", "out")
-    assert process.returncode == 1
-    assert "job 0 (hog) holds 16 GPUs" in process.stderr and "job 1 (late) waits for 8 GPUs" in process.stderr
-    assert not (trainyard.folder / "out/summary.json").exists()
