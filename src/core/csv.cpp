@@ -32,12 +32,25 @@ void refuse_other_files(std::string_view bytes, const std::string& file) {
     throw InputError({file}, "this is UTF-16 or UTF-32 text, or not text at all; save it as CSV in UTF-8");
 }
 
+bool counts_in_key(char c) {
+  return absl::ascii_isalnum(c) || !absl::ascii_isascii(c);
+}
+
+/// Whether `key` is the column_key of `name`. It stops at the first difference: a sweep has hundreds of
+/// columns.
+bool has_key(std::string_view name, std::string_view key) {
+  size_t matched = 0;
+  for (const char c : name)
+    if (counts_in_key(c) && (matched == key.size() || key[matched++] != absl::ascii_tolower(c))) return false;
+  return matched == key.size();
+}
+
 }  // namespace
 
 std::string column_key(std::string_view name) {
   std::string key;
   for (const char c : name)
-    if (absl::ascii_isalnum(c) || !absl::ascii_isascii(c)) key += absl::ascii_tolower(c);
+    if (counts_in_key(c)) key += absl::ascii_tolower(c);
   return key;
 }
 
@@ -98,7 +111,7 @@ std::optional<size_t> CsvReader::column(std::string_view name) const {
   const std::string key = column_key(name);
   std::optional<size_t> found;
   for (size_t i = 0; i < header_.size(); ++i) {
-    if (column_key(header_[i]) != key) continue;
+    if (!has_key(header_[i], key)) continue;
     if (found)
       throw InputError({file_, header_line_},
                        fmt::format("columns {} and {} are both called '{}'; rename or remove one", *found + 1,

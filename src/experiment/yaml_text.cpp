@@ -14,6 +14,7 @@ namespace trainyard {
 namespace {
 
 constexpr size_t none = std::string_view::npos;
+constexpr std::string_view foreign_comment = "a comment begins with #, and JSON has none";
 constexpr std::string_view no_break_spaces = "the file has no-break spaces; type plain ones";
 
 /// Windows PowerShell writes UTF-16 whenever it redirects.
@@ -80,7 +81,7 @@ std::string_view fix_for(std::string_view line) {
   if (line.starts_with('#')) return {};
   if (line.starts_with("```")) return "remove this line of Markdown";
   if (has("\u00a0")) return no_break_spaces;
-  if (line.starts_with("//") || has(" //") || has("/*")) return "a comment begins with #, and JSON has none";
+  if (line.starts_with("//") || has(" //") || has("/*")) return foreign_comment;
   if (line.starts_with("\u2013") || line.starts_with("\u2014") || line.starts_with("\u2022"))
     return "begin a list's item with a plain hyphen";
   if (has("\u201c") || has("\u2018")) return "type plain quotation marks";
@@ -110,6 +111,7 @@ std::string_view likely_fix(std::string_view text, size_t at) {
   // The parser often stumbles only on the next line.
   if (fix.empty() && line.data() > text.data()) fix = fix_for(line_at(text, line.data() - text.data() - 1));
   if (!fix.empty()) return fix;
+  if (text.starts_with("//") || text.find("\n//") != none) return foreign_comment;
   if (text.find("\u00a0") != none) return no_break_spaces;
   return "check the indentation, brackets, commas and quotes here and just above";
 }

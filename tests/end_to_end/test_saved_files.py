@@ -90,6 +90,7 @@ NAMED = {
     "config with capitals": (swap("vocab_size", "Vocab_Size"), "spell this key 'vocab_size'"),
     "config with a comment before a key": (swap('"vocab', '/* small */ "vocab'), "JSON has no comments"),
     "config with a line of comment": (swap('  "num_key', '  // few\n  "num_key'), "JSON has none"),
+    "config below a comment": (lambda text: "// small\n" + text, "JSON has none"),
     "config with CR alone": (swap("\n", "\r"), "CR alone"),
     "config of a multimodal model": (lambda text: f'{{"text_config": {text}}}', "multimodal"),
     "config as a web page": (lambda text: f"<!DOCTYPE html>\n<pre>{text}</pre>", "web page"),

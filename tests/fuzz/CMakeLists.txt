@@ -8,9 +8,11 @@ set(parsers src/sweep/columns src/sweep/design src/sweep/json_files src/sweep/sh
             actors/nodes/address actors/nodes/command_check actors/nodes/turns actors/nodes/wire
             src/network/packet/partition)
 list(TRANSFORM parsers REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0.cpp")
-add_executable(fuzz entry.cpp targets.cpp experiment_targets.cpp file_targets.cpp node_target.cpp ${parsers})
+set(targets entry.cpp targets.cpp experiment_targets.cpp file_targets.cpp node_target.cpp)
+add_executable(fuzz ${targets} ${parsers})
 target_include_directories(fuzz PRIVATE ${PROJECT_SOURCE_DIR}/tests
                            $<TARGET_PROPERTY:trainyard_sweep,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_libraries(fuzz PRIVATE trainyard_import trainyard_report z)
 target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
-set_source_files_properties(${parsers} PROPERTIES COMPILE_OPTIONS -O1)
+# Unoptimised copies of inline functions would take the place of the libraries' own.
+set_source_files_properties(${targets} ${parsers} PROPERTIES COMPILE_OPTIONS -O1)

@@ -1,5 +1,6 @@
 // An input is an experiment's file, in which each line that begins with "#set " is also a `--set`.
 
+#include <cmath>
 #include <sstream>
 
 #include "experiment/document.hpp"
@@ -97,7 +98,9 @@ bool has_long_range(const Field& field) {
 
 bool accepts_sweep(std::string_view input) try {
   require_round_trip(input, parse_real, format_real);
-  require_round_trip(input, parse_time, format_time);
+  // Far beyond any key's range, a time keeps only its first digits.
+  if (const auto time = parse_time(input); time && std::abs(time->seconds()) < 1e11)
+    require_round_trip(input, parse_time, format_time);
   require_round_trip(input, parse_bytes, format_bytes);
   if (input.size() < 32) return parse_shard(std::string(input)).count > 0;
 
