@@ -261,7 +261,7 @@ void Supervisor::conclude(JobId job) {
 
 void Supervisor::job_closed(JobId job, uint64_t packets) {
   const NetworkSettings& network = scenario_.settings.network;
-  if (network.model != NetworkModel::ideal) records_[job].bytes_sent += packets * network.mtu;
+  if (network.model != NetworkModel::ideal) records_[job].bytes_sent += __uint128_t{packets} * network.mtu;
   if (stages_[job] != Stage::finished) return;
   for (Observer* observer : supervision_.observers) observer->job_finished(job, records_[job]);
 }

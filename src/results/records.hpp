@@ -23,7 +23,7 @@ struct JobRecord {
   Time cut_off;  ///< How long it held GPUs after its last whole iteration; 0 unless it is a background job.
   uint64_t simulated_iterations = 0;  ///< Those that were not skipped.
   IterationFigures figures;           ///< Summed over its iterations; the mean over its processes.
-  uint64_t bytes_sent = 0;            ///< By its workers onto their links, without repeats.
+  __uint128_t bytes_sent = 0;         ///< By its workers onto their links, without repeats.
   std::optional<Time> solo;
 };
 

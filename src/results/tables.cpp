@@ -1,5 +1,7 @@
 #include "results/tables.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 
@@ -63,7 +65,7 @@ constexpr auto job_columns = std::to_array<JobColumn>({
     {"iteration_s", [](R row, J j) { row.seconds(j.iteration_time()); }},
     {"tflops_per_gpu", [](R row, J j) { row.real(j.tflops_per_gpu()); }},
     {"gpu_utilization", [](R row, J j) { row.real(j.gpu_utilization()); }},
-    {"bytes_sent", [](R row, J j) { row.count(j.if_trained(j.record.bytes_sent)); }},
+    {"bytes_sent", [](R row, J j) { row.text(j.trained() ? fmt::to_string(j.record.bytes_sent) : ""); }},
     {"held_s", [](R row, J j) { row.seconds(j.if_ran(j.record.held)); }},
     {"preemptions", [](R row, J j) { row.count(j.if_ran(j.record.preemptions)); }},
     {"simulated_share",
@@ -112,7 +114,7 @@ void write_links_table(const std::string& path, const Scenario& scenario, const 
     const LinkRecord& record = outcome.links[id];
     row.text(topology.link_name(id)).text(topology.node_name(link.from)).text(topology.node_name(link.to));
     row.real(link.bandwidth.bits_per_second / 1e9).seconds(link.latency);
-    row.count(record.packets).count(record.packets * network.mtu);
+    row.count(record.packets).text(fmt::to_string(__uint128_t{record.packets} * network.mtu));
     row.real(link_utilization(link, record, network, span));
     for (const uint64_t count : {record.peak_queue, record.drops, record.repeats})
       row.count(network.model == NetworkModel::packet ? std::optional(count) : std::nullopt);

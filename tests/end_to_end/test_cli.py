@@ -55,6 +55,16 @@ def test_every_file_has_the_figures_derived_by_hand(trainyard):
     assert "1 job completed" in results.stdout and results.stderr == ""
 
 
+def test_bytes_beyond_64_bits_are_counted_in_full(trainyard):
+    # Each of two workers sends 10^9 packets of 1,250 bytes, 2 * 10^7 times.
+    settings = ["network.model=flow", "training.fast_forward=true", "cluster.link.bandwidth=1000Gbps",
+                "models.tiny.layers=[{elements: 1e11, forward: 1ms, backward: 2ms, update: 0}]",
+                "workload.jobs.a.iterations=2e7", "output.iterations=false"]
+    results = trainyard.run(PAIR, *(word for setting in settings for word in ("--set", setting)))
+    assert int(results.table("jobs.csv")[0]["bytes_sent"]) == 5 * 10**19
+    assert {int(row["bytes"]) for row in results.table("links.csv") if "worker" in row["link"]} == {25 * 10**18}
+
+
 def test_the_written_experiment_gives_the_same_bytes_from_its_own_folder(trainyard):
     trainyard.write("in/p.csv", "elements,forward_ps,backward_ps,update_ps\n70000,1e9,2e9,1e8\n")
     trainyard.write("in/t.csv", "gpus,submit_time,duration\n3,5,0.01\n2,5.002,0.02\n")

@@ -100,8 +100,8 @@ void roll(Rig& rig, uint32_t index) {
 std::string fingerprint(const Outcome& outcome, const Witness& witness) {
   std::ostringstream text;
   for (const JobRecord& job : outcome.jobs)
-    text << job.start << job.finish << job.figures.idle_without_updates << job.bytes_sent << job.algorithm
-         << '\n';
+    text << job.start << job.finish << job.figures.idle_without_updates
+         << static_cast<uint64_t>(job.bytes_sent) << job.algorithm << '\n';
   for (const LinkRecord& link : outcome.links)
     text << link.packets << ' ' << link.drops << ' ' << link.repeats << ' ' << link.peak_queue << ' '
          << link.busy_until << '\n';
