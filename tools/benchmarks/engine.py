@@ -32,7 +32,7 @@ def run(bench: Bench) -> None:
     large = partial(bench.run, CASES / "speed_64_racks.yaml")
     one, two, eight = bench.fastest(large, partial(large, threads=2), partial(large, threads=8))
     describe(bench, "speed_64_racks, 1 thread", one)
-    bench.report("  speed-up on 2 threads", one.seconds / two.seconds, "x", at_least=1.5)
+    bench.report("  speed-up on 2 threads", one.seconds / two.seconds, "x", at_least=1.75)
     bench.report("  speed-up on 8 threads", one.seconds / eight.seconds, "x", at_least=1)
     bench.report("  peak memory on 2 threads", two.peak_mib, "MiB", at_most=1024)
     for setting in ("collective.scheduler=bytescheduler", "collective.algorithm=ring"):

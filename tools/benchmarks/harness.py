@@ -4,8 +4,9 @@ import csv
 import json
 import os
 import subprocess
+import tempfile
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Callable, Optional, Sequence
 
@@ -20,6 +21,9 @@ class Run:
     seconds: float
     peak_mib: float
     folder: Path
+    output: str
+    cpu_seconds: float
+    engine: dict[str, Any] = field(default_factory=dict)  # Its run.json, if it has one.
 
     def json(self, name: str) -> Any:
         return json.loads((self.folder / name).read_text())
@@ -45,22 +49,27 @@ class Bench:
 
     def time(self, command: Sequence[object]) -> Run:
         """Runs any command, start-up and output included."""
-        began = time.perf_counter()
-        process = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
-        assert process.stderr is not None
-        errors = process.stderr.read().decode()
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - began
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode != 0:
-            raise RuntimeError(f"{process.args!r} failed:\n{errors}")
-        return Run(seconds, usage.ru_maxrss / 1024, self.scratch / "out")
+        with tempfile.TemporaryFile("w+") as output:
+            began = time.perf_counter()
+            process = subprocess.Popen([str(word) for word in command], stdout=output, stderr=subprocess.PIPE)
+            assert process.stderr is not None
+            errors = process.stderr.read().decode()
+            _, status, usage = os.wait4(process.pid, 0)
+            seconds = time.perf_counter() - began
+            process.returncode = os.waitstatus_to_exitcode(status)
+            if process.returncode != 0:
+                raise RuntimeError(f"{process.args!r} failed:\n{errors}")
+            output.seek(0)
+            return Run(seconds, usage.ru_maxrss / 1024, self.scratch / "out", output.read(),
+                       usage.ru_utime + usage.ru_stime)
 
     def run(self, experiment: Path, *settings: str, threads: int = 1) -> Run:
         """One `trainyard run` without solo runs; each setting is KEY=VALUE."""
         flags = [word for setting in ("output.solo=false", *settings) for word in ("--set", setting)]
-        return self.time([self.program, "run", experiment, "--out", self.scratch / "out", "--force",
-                          "--threads", threads, *flags])
+        timed = self.time([self.program, "run", experiment, "--out", self.scratch / "out", "--force",
+                           "--threads", threads, *flags])
+        timed.engine = timed.json("run.json")
+        return timed
 
     def fastest(self, *commands: Callable[[], Run]) -> list[Run]:
         """Each command's best time. They take turns, so that a change in the machine's load hits all alike."""
