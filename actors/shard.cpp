@@ -38,7 +38,7 @@ TurnStatus Shard::run(Turn turn) {
     office_.take_in(commands);
     status.events += office_.deliver_until(partition_.start_of(turn.window + 1));
   }
-  status.next = fabric_.finish_window();
+  status.next = fabric_.finish_window(turn.may_leave_some);
 
   // Workers hear of arrivals at the window's last instant, so that their reports leave with it.
   if (!arrivals_.empty()) {
@@ -56,6 +56,12 @@ TurnStatus Shard::run(Turn turn) {
   status.busiest = status.events;
   log(began, WallSpan::Activity::window);
   return status;
+}
+
+void Shard::finish_leftovers() {
+  const double began = office_.wall_log().on() ? office_.wall_log().now() : 0;
+  fabric_.finish_leftovers();
+  log(began, WallSpan::Activity::window);
 }
 
 void Shard::waited(double seconds) {

@@ -24,6 +24,7 @@ class alignas(64) Shard final : public ShardSide {
 
   void prepare(Turn turn) override;
   TurnStatus run(Turn turn) override;
+  void finish_leftovers() override;
   void waited(double seconds) override;
 
   ShardResult result();

@@ -163,9 +163,21 @@ class WindowLoop {
     }
     for (ShardSide* shard : lane.shards) shard->prepare(position.turn());
     if (position.control_due()) wait(lane, control_turns_, position.turns + 1);
-    TurnStatus status = run_shards(lane.shards, position.turn());
+    Turn turn = position.turn();
+    turn.may_leave_some = true;
+    TurnStatus status = run_shards(lane.shards, turn);
     if (leads) status.control_next = std::min(status.control_next, control_.next_window());
     return status;
+  }
+
+  /// A thread that has failed does no more work, but keeps step until it has told the others.
+  template <class Work>
+  static void attempt(Lane& lane, Work work) {
+    try {
+      if (!lane.error) work();
+    } catch (...) {
+      lane.error = std::current_exception();
+    }
   }
 
   void run_lane(uint32_t index, Position position) {
@@ -175,16 +187,15 @@ class WindowLoop {
     for (uint64_t left = stint_windows; left > 0 && position.window() != no_window && !failed; --left) {
       const unsigned side = position.turn().side;
       TurnStatus status;
-      try {
-        status = take_turn(lane, leads, position);
-      } catch (...) {
-        lane.error = std::current_exception();
-        failed = true;
-        if (leads) control_turns_.store(position.turns + 1, std::memory_order_release);
-      }
+      attempt(lane, [&] { status = take_turn(lane, leads, position); });
+      failed = lane.error != nullptr;
+      if (failed && leads) control_turns_.store(position.turns + 1, std::memory_order_release);
       lane.notices[side].status = status;
       lane.notices[side].failed = failed;
       lane.notices[side].turns.store(position.turns + 1, std::memory_order_release);
+      attempt(lane, [&] {
+        for (ShardSide* shard : lane.shards) shard->finish_leftovers();
+      });
       for (const Lane& other : lanes_) {
         if (&other == &lane) continue;
         wait(lane, other.notices[side].turns, position.turns + 1);

@@ -12,6 +12,7 @@ namespace trainyard {
 struct Turn {
   Window window = 0;
   unsigned side = 0;
+  bool may_leave_some = false;  ///< Whether `ShardSide::finish_leftovers` follows.
 };
 
 /// What shards know after a turn.
@@ -52,6 +53,9 @@ class ShardSide {
 
   /// Handles everything in the window. Whatever it sends must be for later ones.
   virtual TurnStatus run(Turn turn) = 0;
+
+  /// Does what `run` has left because no other shard waits for it, while other threads catch up.
+  virtual void finish_leftovers() {}
 
   /// Its thread has just spent `seconds` waiting for others.
   virtual void waited(double /*seconds*/) {}

@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <numeric>
+
 #include "engine/rig.hpp"
 
 namespace trainyard {
@@ -148,6 +150,22 @@ TEST(Clock, ACollectiveAfterYearsOrAcrossAnEpochTakesAsLong) {
       // 10 packets, and 7 us for the last to cross three more links and the first one's latency.
       EXPECT_EQ(rig.run({.threads = 2}).jobs[1].finish, submit + Time::us(17));
     }
+  }
+}
+
+TEST(Steps, OfAnEndedJobAreReusedWithoutItsTimers) {
+  // 2 stages of 48 * 47 streams have so many steps that each job gets those of the one before. That one's
+  // timers are due just after it starts, and would make it repeat its first packets.
+  for (const uint32_t threads : {1, 3}) {
+    Rig rig(3, 16);
+    rig.settings.collective.algorithm = "parameter_server";
+    rig.settings.network.retransmission_timeout = Time::us(10'001);
+    std::vector<WorkerId> workers(48);
+    std::iota(workers.begin(), workers.end(), 0);
+    for (int64_t job = 0; job < 3; ++job) rig.add({layer(48)}, workers, 1, Time::us(10'000 * job));
+    const Outcome outcome = rig.run({.threads = threads});
+    for (const LinkRecord& link : outcome.links) EXPECT_EQ(link.repeats, 0U);
+    EXPECT_EQ(rig.link(outcome, "worker0-rack0").packets, 3U * 2 * 47);
   }
 }
 

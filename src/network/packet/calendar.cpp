@@ -1,47 +1,40 @@
 #include "network/packet/calendar.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
+#include <new>
 #include <utility>
 
 #include "core/causality.hpp"
 
 namespace trainyard::packet {
-namespace {
-
-/// Finishes a nearly sorted range, in which `events[-1]` is readable and before everything.
-void finish_sort(Event* events, size_t count) {
-  size_t moves_left = 8 * count + 64;
-  for (Event* next = events + 1; next < events + count; ++next) {
-    if (!(*next < next[-1])) continue;
-    const Event event = *next;
-    Event* hole = next;
-    for (; event < hole[-1]; --hole) *hole = hole[-1];
-    *hole = event;
-    const auto moves = static_cast<size_t>(next - hole);
-    if (moves > moves_left) return std::sort(events, events + count);  // Many events at one instant.
-    moves_left -= moves;
-  }
-}
-
-}  // namespace
 
 Calendar::Calendar(Tick width)
     : width_(width),
       inverse_width_(UINT64_MAX / width_ + 1),
       reach_(width_ * buckets),
       tails_(buckets),
-      sorted_(1) {}
+      sorter_(width) {}
 
 Calendar::Block* Calendar::block_before(Event* tail) {
   char* last = reinterpret_cast<char*>(tail - 1);
   return reinterpret_cast<Block*>(last - reinterpret_cast<uintptr_t>(last) % block_bytes);
 }
 
+// Arenas grow to the size of a huge page: events are written all over them, which small pages make slow.
+void Calendar::add_arena() {
+  constexpr size_t huge_page = size_t{1} << 21;
+  const size_t bytes = huge_page >> 2 * (4 - std::min<size_t>(arenas_.size(), 4));
+  auto* blocks = static_cast<Block*>(std::aligned_alloc(bytes == huge_page ? huge_page : block_bytes, bytes));
+  if (blocks == nullptr) throw std::bad_alloc();
+  arenas_.emplace_back(blocks, &std::free);
+  if (bytes == huge_page) madvise(blocks, bytes, MADV_HUGEPAGE);
+  for (Block& block : std::span(blocks, bytes / block_bytes)) spare_.push_back(&block);
+}
+
 Event* Calendar::extend(size_t bucket) {
-  if (spare_.empty()) {
-    const size_t blocks = size_t{16} << std::min<size_t>(arenas_.size(), 8);
-    for (Block& block : arenas_.emplace_back(blocks)) spare_.push_back(&block);
-  }
+  if (spare_.empty()) add_arena();
   Block* block = spare_.back();
   spare_.pop_back();
   if (tails_[bucket] == nullptr) {
@@ -57,56 +50,79 @@ Event* Calendar::extend(size_t bucket) {
 void Calendar::schedule_far(Tick at, StepId step, Packet packet) {
   if (at < start_) throw CausalityError("a packet", Time::ps(start_ - at));
   const auto ahead = static_cast<uint64_t>(at - start_);
-  far_.push({window_ + static_cast<Window>(ahead / width_), {(ahead % width_) << 32 | step, packet}});
+  far_.push_back({window_ + static_cast<Window>(ahead / width_), Event::at(ahead % width_, step, packet)});
+  std::push_heap(far_.begin(), far_.end());
 }
 
-std::span<const Event> Calendar::take() {
-  for (; !far_.empty() && far_.top().window == window_; far_.pop()) add(window_, far_.top().event);
-
-  const size_t bucket = static_cast<uint64_t>(window_) % buckets;
+void Calendar::detach(size_t bucket) {
   Event* tail = std::exchange(tails_[bucket], nullptr);
-  if (tail == nullptr) return {};
+  if (tail == nullptr) return;
   occupied_[bucket / 64] &= ~(uint64_t{1} << bucket % 64);
   --occupied_count_;
-
-  pieces_.clear();
-  size_t count = 0;
   for (Block* block = block_before(tail); block != nullptr; block = block->previous) {
-    const Event* first = block->events.data();
-    pieces_.emplace_back(first, pieces_.empty() ? static_cast<size_t>(tail - first) : block->events.size());
-    count += pieces_.back().size();
-    spare_.push_back(block);
+    for (size_t offset = 64; offset < block_bytes; offset += 64)
+      __builtin_prefetch(reinterpret_cast<const char*>(block) + offset);
+    Event* first = block->events.data();
+    const size_t count = due_.count == 0 ? static_cast<size_t>(tail - first) : block->events.size();
+    due_.spans.emplace_back(first, count);
+    due_.count += count;
   }
-  std::reverse(pieces_.begin(), pieces_.end());  // Simultaneous events are mostly added in their order.
-  sort_pieces(count);
-  return {sorted_.data() + 1, count};
+  std::reverse(due_.spans.begin(), due_.spans.end());
 }
 
-void Calendar::sort_pieces(size_t count) {
-  if (sorted_.size() <= count) sorted_.resize(2 * count + 1);
-  Event* sorted = sorted_.data() + 1;
-  if (count <= 8) {
-    std::copy(pieces_[0].begin(), pieces_[0].end(), sorted);
-    return finish_sort(sorted, count);
-  }
+void Calendar::release(std::span<const Event> copied) {
+  for (const auto piece : due_.spans) spare_.push_back(block_before(piece.data() + 1));
+  due_.spans.clear();
+  due_.count = 0;
+  sorted_ = copied;
+}
 
-  // A counting sort into about two bins per event leaves little to do.
-  const uint64_t bins = std::min<uint64_t>(2 * count, 4096);
-  const uint64_t scale = (bins << 32) / width_;
-  const auto bin_of = [scale](const Event& event) { return (event.key >> 32) * scale >> 32; };
-  bin_starts_.assign(bins, 0);
-  uint32_t* starts = bin_starts_.data();
-  for (const auto piece : pieces_)
-    for (const Event& event : piece) ++starts[bin_of(event)];
-  uint32_t total = 0;
-  for (uint32_t& start : bin_starts_) total += std::exchange(start, total);
-  for (const auto piece : pieces_)
-    for (const Event& event : piece) sorted[starts[bin_of(event)]++] = event;
-  finish_sort(sorted, count);
+void Calendar::drop_if(const std::function<bool(StepId)>& unwanted) {
+  std::erase_if(far_, [&](const FarEvent& far) { return unwanted(far.event.step()); });
+  std::make_heap(far_.begin(), far_.end());
+  for (size_t bucket = 0; bucket < buckets; ++bucket) {
+    if (tails_[bucket] == nullptr) continue;
+    detach(bucket);
+    release(sorter_.as_added(due_));
+    for (const Event& event : std::exchange(sorted_, {}))
+      if (!unwanted(event.step())) add(bucket, event);
+  }
+}
+
+size_t Calendar::turn_to(Window window, Tick start) {
+  window_ = window;
+  start_ = start;
+  some_from_far_ = false;
+  for (; !far_.empty() && far_.front().window == window; far_.pop_back()) {
+    add(window, far_.front().event);
+    std::pop_heap(far_.begin(), far_.end());
+    some_from_far_ = true;
+  }
+  detach(static_cast<uint64_t>(window) % buckets);
+  return due_.count;
+}
+
+std::span<const Event> Calendar::take_before(Tick at) {
+  if (due_.count != 0) release(sorter_.by_time(due_));
+  const auto later = std::partition_point(sorted_.begin(), sorted_.end(),
+                                          [&](const Event& event) { return start_ + event.offset() < at; });
+  const std::span<const Event> taken(sorted_.begin(), later);
+  sorted_ = {later, sorted_.end()};
+  return taken;
+}
+
+std::span<const Event> Calendar::take_rest(const Lanes& lanes) {
+  if (due_.count != 0) release(sorter_.by_lane(due_, lanes));
+  return std::exchange(sorted_, {});
+}
+
+std::span<const Event> Calendar::take_rest_as_scheduled() {
+  if (due_.count != 0) release(some_from_far_ ? sorter_.by_time(due_) : sorter_.as_added(due_));
+  return std::exchange(sorted_, {});
 }
 
 Window Calendar::next_window() const {
-  const Window far = far_.empty() ? no_window : far_.top().window;
+  const Window far = far_.empty() ? no_window : far_.front().window;
   if (occupied_count_ == 0) return far;
   for (Window window = window_;; window += 64 - window % 64) {
     const size_t bucket = static_cast<uint64_t>(window) % buckets;

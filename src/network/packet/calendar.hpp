@@ -1,61 +1,56 @@
 #pragma once
 
 #include <array>
-#include <bit>
+#include <cstdlib>
+#include <functional>
 #include <memory>
-#include <queue>
 #include <span>
 #include <vector>
 
-#include "network/packet/packet.hpp"
+#include "network/packet/event_sorter.hpp"
 #include "network/packet/partition.hpp"
 
 namespace trainyard::packet {
 
-/// A packet that reaches a step. Events are ordered by time, step and packet, none of which depends on
-/// shards.
-struct Event {
-  uint64_t key = 0;  ///< The time within its window, then the step.
-  Packet packet;
-
-  Tick offset() const { return static_cast<Tick>(key >> 32); }
-  StepId step() const { return static_cast<StepId>(key); }
-
-  friend bool operator<(const Event& a, const Event& b) {
-    if (a.key != b.key) [[likely]]
-      return a.key < b.key;
-    return std::bit_cast<uint64_t>(a.packet) < std::bit_cast<uint64_t>(b.packet);
-  }
-};
-
-/// A shard's future events, in one unsorted bucket per window. Nothing that happens in a window causes
-/// another event in it, so each bucket is sorted once, when its turn comes.
+/// Future events, in one unsorted bucket per window. Nothing that happens in a window causes another event in
+/// it, so each bucket is sorted once at most, when its turn comes.
 class Calendar {
  public:
   explicit Calendar(Tick width);
 
-  /// Moves on to `window`, which begins at `start`. No earlier window may hold events.
-  void turn_to(Window window, Tick start) {
-    window_ = window;
-    start_ = start;
-  }
-
-  /// Adds an event, which must not lie before the present window.
-  void schedule(Tick at, StepId step, Packet packet) {
+  /// Adds an event, which must lie after the present window.
+  void schedule(Tick at, StepId step, const Packet& packet) {
     const auto ahead = static_cast<uint64_t>(at - start_);
     if (ahead >= reach_) [[unlikely]]
       return schedule_far(at, step, packet);
     const auto windows = static_cast<uint64_t>((static_cast<__uint128_t>(ahead) * inverse_width_) >> 64);
-    add(window_ + windows, {(ahead - windows * width_) << 32 | step, packet});
+    add(window_ + windows, Event::at(ahead - windows * width_, step, packet));
   }
 
-  /// Removes the present window's events and returns them in order. They stay valid until the next call.
-  std::span<const Event> take();
+  /// Removes the events of unwanted steps. The present window's must all have been taken.
+  void drop_if(const std::function<bool(StepId)>& unwanted);
 
-  /// The first window that holds an event, or `no_window`.
+  /// Moves on to `window`, which begins at `start`, and returns the number of its events. No earlier window
+  /// may hold any.
+  size_t turn_to(Window window, Tick start);
+
+  /// Takes the present window's events before `at`, in order of time.
+  std::span<const Event> take_before(Tick at);
+
+  /// Takes the rest of them, in order of time within each lane.
+  std::span<const Event> take_rest(const Lanes& lanes);
+
+  /// Takes the rest of them, where those that need an order were scheduled in it.
+  std::span<const Event> take_rest_as_scheduled();
+
+  /// Whether the present window has events that have not been taken.
+  bool has_rest() const { return due_.count != 0 || !sorted_.empty(); }
+
+  /// The first later window that holds an event, or `no_window`.
   Window next_window() const;
 
  private:
+  static_assert(Partition::max_lookahead_ps <= Tick{1} << Event::offset_bits);
   static constexpr size_t buckets = size_t{1} << 14;
   static constexpr size_t block_bytes = 512;
 
@@ -75,12 +70,16 @@ class Calendar {
     // An empty bucket's tail is null and a full block's is its end: both are aligned.
     if (reinterpret_cast<uintptr_t>(tail) % block_bytes == 0) [[unlikely]]
       tail = extend(window % buckets);
+    __builtin_prefetch(tail + 4, 1);  // The next cache line.
     *tail++ = event;
   }
   static Block* block_before(Event* tail);
+  void add_arena();
   Event* extend(size_t bucket);
   void schedule_far(Tick at, StepId step, Packet packet);
-  void sort_pieces(size_t count);
+  void detach(size_t bucket);
+  /// Frees the blocks of `due_`, whose events are now `copied`.
+  void release(std::span<const Event> copied);
 
   Window window_ = 0;
   Tick start_ = 0;
@@ -90,14 +89,16 @@ class Calendar {
   std::vector<Event*> tails_;
   std::array<uint64_t, buckets / 64> occupied_{};
   size_t occupied_count_ = 0;
-  std::priority_queue<FarEvent> far_;
+  std::vector<FarEvent> far_;  ///< A heap of those beyond the buckets' reach.
 
-  std::vector<std::vector<Block>> arenas_;
+  std::vector<std::unique_ptr<Block, decltype(&std::free)>> arenas_;
   std::vector<Block*> spare_;
 
-  std::vector<std::span<const Event>> pieces_;
-  std::vector<uint32_t> bin_starts_;
-  std::vector<Event> sorted_;
+  // The present window's events are in `due_` until some are asked for, and then in `sorted_`.
+  Pieces due_;
+  bool some_from_far_ = false;
+  EventSorter sorter_;
+  std::span<const Event> sorted_;
 };
 
 }  // namespace trainyard::packet

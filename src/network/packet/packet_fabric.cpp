@@ -10,29 +10,22 @@ void PacketFabric::begin_window(Window window, std::span<packet::Batch> outgoing
                                 std::vector<Arrival>& arrivals) {
   if (const packet::Tick shift = wires_.epoch_shift(window); shift != 0)
     for (auto& entry : sessions_) entry.second->rebase(shift);
-  events_ = wires_.begin_window(window, outgoing, arrivals);
-  window_events_ = events_.size();
+  window_events_ = wires_.begin_window(window, outgoing, arrivals);
 }
 
 packet::Session* PacketFabric::catch_up(Time at, CommunicatorId id) {
-  const packet::Tick offset = wires_.tick_of(at) - wires_.window_start();
-  const auto later =
-      std::partition_point(events_.begin(), events_.end(),
-                           [offset](const packet::Event& event) { return event.offset() < offset; });
-  wires_.run({events_.begin(), later});
-  events_ = {later, events_.end()};
+  wires_.run_workers_until(wires_.tick_of(at));
   const auto found = sessions_.find(id);
   return found == sessions_.end() ? nullptr : found->second.get();
 }
 
 void PacketFabric::open(CommunicatorId id, std::shared_ptr<const RoutedPlan> plan) {
   const auto make = plan->trees.empty() ? packet::make_streams : packet::make_aggregation;
-  sessions_[id] = make(wires_, id, std::move(plan));
+  sessions_[id] = make(wires_, id, plan);
 }
 
 void PacketFabric::close(Time at, CommunicatorId id) {
-  catch_up(at, id);
-  wires_.deliver();
+  wires_.run_all_until(wires_.tick_of(at));
   sessions_.erase(id);
 }
 
@@ -47,12 +40,6 @@ void PacketFabric::start(Time at, CommunicatorId id, MemberId member) {
 void PacketFabric::set_priority(Time at, CommunicatorId id, uint32_t priority) {
   if (packet::Session* session = catch_up(at, id))
     session->set_priority(std::min<uint32_t>(priority, packet::Packet::max_priority));
-}
-
-Window PacketFabric::finish_window() {
-  wires_.run(events_);
-  events_ = {};
-  return wires_.end_window();
 }
 
 }  // namespace trainyard

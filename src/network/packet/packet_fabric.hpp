@@ -32,7 +32,9 @@ class PacketFabric final : public Fabric {
   void set_priority(Time at, CommunicatorId id, uint32_t priority) override;
 
   /// Returns the next window in which this shard, or one that it has sent to, may have work.
-  Window finish_window();
+  /// With `may_leave_some`, work that nothing outside the shard waits for can be left to `finish_leftovers`.
+  Window finish_window(bool may_leave_some) { return wires_.end_window(may_leave_some); }
+  void finish_leftovers() { wires_.finish_leftovers(); }
 
   /// The number of events in the present window.
   size_t window_events() const { return window_events_; }
@@ -45,7 +47,6 @@ class PacketFabric final : public Fabric {
 
   packet::Wires wires_;
   std::map<CommunicatorId, std::unique_ptr<packet::Session>> sessions_;
-  std::span<const packet::Event> events_;  ///< Those of the window that are still to come.
   size_t window_events_ = 0;
 };
 

@@ -52,6 +52,13 @@ class PortQueue {
     return waiting;
   }
 
+  template <class Function>
+  void for_each(Function visit) {
+    for (Level& level : levels_)
+      for (uint64_t number = level.packets.first(); number < level.packets.end(); ++number)
+        visit(level.packets[number]);
+  }
+
  private:
   struct Level {
     RingBuffer<Waiting> packets;

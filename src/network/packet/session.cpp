@@ -6,22 +6,16 @@
 
 namespace trainyard::packet {
 
-Session::Session(Wires& wires, CommunicatorId id, std::shared_ptr<const RoutedPlan> plan)
-    : wires_(wires), id_(id), plan_(std::move(plan)), landings_(plan_->members.size()) {}
+Session::Session(Wires& wires, CommunicatorId id, std::shared_ptr<const RoutedPlan> plan, size_t steps)
+    : wires_(wires),
+      id_(id),
+      plan_(std::move(plan)),
+      first_step_(wires.open_steps(steps)),
+      step_count_(steps),
+      landings_(plan_->members.size()) {}
 
 Session::~Session() {
-  for (size_t offset = 0; offset < step_count_; ++offset) {
-    step(first_step_ + offset) = {};
-    wires_.set_join(first_step_ + offset, nullptr);
-  }
-}
-
-void Session::reserve_steps(size_t count) {
-  first_step_ = wires_.add_steps(count);
-  step_count_ = count;
-  // Steps that happen in other shards are open too: a waiting packet is dropped only if its next step is
-  // closed.
-  for (size_t offset = 0; offset < count; ++offset) step(first_step_ + offset).kind = Step::Kind::forward;
+  wires_.close_steps(first_step_, step_count_);
 }
 
 Step& Session::step(StepId id) {
@@ -33,6 +27,10 @@ void Session::handle_at(StepId id, uint32_t argument) {
   handled.kind = Step::Kind::session;
   handled.session = this;
   handled.argument = argument;
+}
+
+void Session::put_at_member(StepId id, MemberId member) {
+  wires_.put_at_worker(id, plan_->members[member].worker);
 }
 
 bool Session::is_local(MemberId member) const {

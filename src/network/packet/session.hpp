@@ -14,7 +14,8 @@ class Wires;
 /// One communicator's share of a shard: its steps, and the protocol of its members here.
 class Session {
  public:
-  Session(Wires& wires, CommunicatorId id, std::shared_ptr<const RoutedPlan> plan);
+  /// Takes `steps` step numbers, which every shard must do alike.
+  Session(Wires& wires, CommunicatorId id, std::shared_ptr<const RoutedPlan> plan, size_t steps);
   virtual ~Session();
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
@@ -36,13 +37,14 @@ class Session {
   virtual void rebase(Tick shift);
 
  protected:
-  /// Takes the next `count` step numbers, which every shard must do alike.
-  void reserve_steps(size_t count);
   StepId first_step() const { return first_step_; }
   Step& step(StepId id);
 
   /// Makes `id` a step that calls `handle`.
   void handle_at(StepId id, uint32_t argument);
+
+  /// Says that `id` happens at the worker of `member`.
+  void put_at_member(StepId id, MemberId member);
 
   /// `member` has one more inlet, all of which must deliver before a collective has arrived.
   void add_inlet(MemberId member) { ++landings_[member].inlets; }
@@ -70,8 +72,8 @@ class Session {
   Wires& wires_;
   CommunicatorId id_;
   std::shared_ptr<const RoutedPlan> plan_;
-  StepId first_step_ = 0;
-  size_t step_count_ = 0;
+  StepId first_step_;
+  size_t step_count_;
   uint16_t priority_ = 0;
   std::vector<Landings> landings_;
 };
@@ -96,8 +98,8 @@ class Sizes {
 
 /// The session for in-network aggregation, or for host-based streams.
 std::unique_ptr<Session> make_aggregation(Wires& wires, CommunicatorId id,
-                                          std::shared_ptr<const RoutedPlan> plan);
+                                          const std::shared_ptr<const RoutedPlan>& plan);
 std::unique_ptr<Session> make_streams(Wires& wires, CommunicatorId id,
-                                      std::shared_ptr<const RoutedPlan> plan);
+                                      const std::shared_ptr<const RoutedPlan>& plan);
 
 }  // namespace trainyard::packet

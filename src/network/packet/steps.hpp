@@ -31,6 +31,7 @@ struct alignas(64) Join {
   std::vector<Slot> slots;
   uint32_t parts = 0;
   uint32_t local_parts = 0;
+  StepId step = 0;                   ///< Of a complete sum.
   std::vector<Calendar*> calendars;  ///< Of this group's shards that send the sum on.
   std::vector<uint32_t> leaders;     ///< Of the other groups that do.
   std::vector<uint16_t> priorities;  ///< Per slot, of the latest contribution; only where ports have queues.
@@ -47,6 +48,13 @@ struct Inlet {
   uint32_t sender_shard = 0;
 };
 
+/// A stream's counts of packets at its sender, which run on from collective to collective.
+struct SendCounts {
+  uint64_t sent = 0;
+  uint64_t sendable = 0;  ///< Released, and fed if it is pipelined.
+  uint32_t unacknowledged = 0;
+};
+
 /// A port, and what follows its link.
 struct Exit {
   enum Kind : uint8_t {
@@ -58,7 +66,7 @@ struct Exit {
                      ///< counted.
     result,          ///< Any other result reaches `inlet`.
     stream,          ///< A stream's packet reaches `inlet`; the next step is its acknowledgement.
-    kinds
+    nowhere,         ///< Its communicator closed while the packet waited at the port.
   };
   union {
     Join* join = nullptr;
@@ -74,16 +82,18 @@ struct Exit {
 /// Most steps have one exit, and then a packet needs only this half of a cache line, and its port.
 struct alignas(32) Step {
   enum class Kind : uint8_t {
-    forward,  ///< Send the packet through every exit.
-    answer,   ///< A result has reached its worker: send the slot's next packet.
-    spray,    ///< Send it through one exit, each in turn for `argument` packets.
-    session,  ///< Let `session` handle it.
-    closed,   ///< Drop it.
+    forward,      ///< Send the packet through every exit.
+    answer,       ///< A result has reached its worker: send the slot's next packet.
+    acknowledge,  ///< Where none is lost, an acknowledgement reaches `sender`: send its next packet, if any.
+    spray,        ///< Send it through one exit, each in turn for `argument` packets.
+    session,      ///< Let `session` handle it.
+    closed,       ///< Drop it.
   };
   Exit first_exit;
   union {
     const Exit* exits = nullptr;  ///< The first included.
     Session* session;
+    SendCounts* sender;
   };
   uint32_t argument = 0;  ///< For `answer`, the priority.
   uint32_t exit_count : 24 = 0;

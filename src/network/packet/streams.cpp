@@ -10,13 +10,11 @@ namespace {
 
 class Streams final : public Session {
  public:
-  Streams(Wires& wires, CommunicatorId id, std::shared_ptr<const RoutedPlan> routed)
-      : Session(wires, id, std::move(routed)),
+  Streams(Wires& wires, CommunicatorId id, const std::shared_ptr<const RoutedPlan>& routed)
+      : Session(wires, id, routed, steps_needed(*routed)),
         streams_(plan().channels.size()),
         members_(plan().members.size()) {
-    size_t count = 0;
-    for (const Channel& channel : plan().channels) count += roles + channel.route.hops.size();
-    reserve_steps(count);
+    wires.expect_streams();
     StepId next = first_step();
     for (uint32_t index = 0; index < streams_.size(); ++index) {
       streams_[index].first_step = next;
@@ -40,7 +38,7 @@ class Streams final : public Session {
   void reached_target(Inlet& inlet, Tick at) override {
     Stream& stream = streams_[inlet.index];
     const uint64_t known = inlet.known.prefix();
-    wires().schedule(at, stream.first_step + data, {static_cast<uint32_t>(known)});
+    wires().schedule_at_worker(at, stream.first_step + data, {static_cast<uint32_t>(known)});
     while (stream.landing_collective < elements_.declared() && known >= stream.share_end) {
       if (++stream.landing_round == channel(inlet.index).rounds) {
         inlet_complete(channel(inlet.index).to, stream.landing_collective++, at);
@@ -75,11 +73,8 @@ class Streams final : public Session {
   };
 
   /// One channel. Its counts of packets run on from collective to collective.
-  struct Stream {
+  struct Stream : SendCounts {
     // The sender's side.
-    uint64_t sent = 0;
-    uint64_t sendable = 0;  ///< Released, and fed if it is pipelined.
-    uint32_t unacknowledged = 0;
     StepId first_step = 0;
     std::vector<Exit> exits;  ///< Of all its hops in this shard.
     uint64_t released = 0;
@@ -114,6 +109,12 @@ class Streams final : public Session {
     uint32_t missing_shares = 0;
   };
 
+  static size_t steps_needed(const RoutedPlan& plan) {
+    size_t count = 0;
+    for (const Channel& channel : plan.channels) count += roles + channel.route.hops.size();
+    return count;
+  }
+
   const Channel& channel(uint32_t index) const { return plan().channels[index]; }
 
   void wire_route(uint32_t index) {
@@ -140,6 +141,9 @@ class Streams final : public Session {
     for (uint32_t hop = 0; hop < hops.size(); ++hop) {
       Step& sending = step(first_hop + hop);
       sending.set_exits({stream.exits.data() + first_exits[hop], first_exits[hop + 1] - first_exits[hop]});
+      // Where packets are repeated, a switch's memory ties all its ports together.
+      const bool to_cards = hop + 1 == hops.size() && !wires().repeats();
+      wires().lanes().put_at_port(first_hop + hop, {links[hops[hop].link].from, to_cards}, hops[hop].link);
       if (sending.exit_count <= 1) continue;
       sending.kind = Step::Kind::spray;
       sending.argument =
@@ -154,12 +158,26 @@ class Streams final : public Session {
     return parts.back();
   }
 
+  void wire_sender(Stream& stream) {
+    const Step& first_hop = step(stream.first_step + roles);
+    for (const Exit& exit : std::span(first_hop.exits, first_hop.exit_count)) wires().add_worker_exit(exit);
+    if (wires().port_kind() != PortKind::plain || first_hop.exit_count != 1) return;
+    Step& acknowledged = step(stream.first_step + acknowledgement);
+    acknowledged.kind = Step::Kind::acknowledge;
+    acknowledged.first_exit = first_hop.first_exit;
+    acknowledged.sender = &stream;
+  }
+
   void wire_ends(uint32_t index) {
     Stream& stream = streams_[index];
     const Channel& wired = channel(index);
     for (const Role role : {acknowledgement, data, timer})
       handle_at(stream.first_step + role, index * roles + role);
+    put_at_member(stream.first_step + acknowledgement, wired.from);
+    put_at_member(stream.first_step + timer, wired.from);
+    put_at_member(stream.first_step + data, wired.to);
     if (is_local(wired.from)) {
+      wire_sender(stream);
       part_of(wired.from, wired).sends.push_back(index);
       for (const uint32_t feeder : wired.fed_by) streams_[feeder].feeds.push_back(index);
     }
@@ -254,8 +272,8 @@ class Streams final : public Session {
 }  // namespace
 
 std::unique_ptr<Session> make_streams(Wires& wires, CommunicatorId id,
-                                      std::shared_ptr<const RoutedPlan> plan) {
-  return std::make_unique<Streams>(wires, id, std::move(plan));
+                                      const std::shared_ptr<const RoutedPlan>& plan) {
+  return std::make_unique<Streams>(wires, id, plan);
 }
 
 }  // namespace trainyard::packet

@@ -3,8 +3,6 @@
 #include <bit>
 #include <cmath>
 
-#include "core/errors.hpp"
-
 namespace trainyard::packet {
 namespace {
 
@@ -28,17 +26,19 @@ Tick longest_wait(const NetworkSettings& network, const Topology& topology) {
 
 Wires::Wires(const Settings& settings, const Topology& topology, const Partition& partition, uint32_t shard,
              bool priorities, std::shared_ptr<ThreadGroup> group)
-    : calendar_(narrow(partition.lookahead())),
+    : in_switches_(narrow(partition.lookahead())),
+      at_workers_(narrow(partition.lookahead())),
       topology_(topology),
       partition_(partition),
       group_(group ? std::move(group) : std::make_shared<ThreadGroup>()),
       shard_(shard),
       slots_(settings.network.slots),
       width_(narrow(partition.lookahead())),
+      workers_hear_in_order_(!settings.network.retransmission_timeout),
       loss_probability_(settings.network.loss_probability),
       loss_draws_(settings.seed, Purpose::loss),
       epoch_windows_(static_cast<Window>(std::bit_floor(static_cast<uint64_t>(epoch_ticks / width_)))) {
-  group_->calendars[shard] = &calendar_;
+  group_->calendars[shard] = &in_switches_;
   const NetworkSettings& network = settings.network;
   if (network.retransmission_timeout) {
     port_kind_ = PortKind::lossy;
@@ -69,14 +69,44 @@ Exit Wires::exit_to(LinkId link, StepId next, uint32_t shard) {
   return exit;
 }
 
-StepId Wires::add_steps(size_t count) {
-  constexpr size_t max_steps = size_t{1} << 26;
-  const size_t first = steps_.size();
-  if (first + count > max_steps)
-    throw RunError("the jobs' routes are too many for the packet network; use network.model: flow");
-  steps_.resize(first + count);
-  joins_.resize(first + count);
-  return static_cast<StepId>(first);
+StepId Wires::open_steps(size_t count) {
+  const StepId first = step_numbers_.take(count);
+  steps_.resize(step_numbers_.end());
+  destinations_.resize(step_numbers_.end());
+  lanes_.resize(step_numbers_.end());
+  // Steps that happen in other shards are open too: a waiting packet is dropped only if its next step is
+  // closed.
+  for (Step& opened : std::span(steps_).subspan(first, count)) opened.kind = Step::Kind::forward;
+  std::fill_n(destinations_.begin() + first, count, Destination{nullptr, &in_switches_});
+  return first;
+}
+
+void Wires::close_steps(StepId first, size_t count) {
+  std::fill_n(steps_.begin() + first, count, Step{});
+  for (Destination& destination : std::span(destinations_).subspan(first, count)) destination.join = nullptr;
+  step_numbers_.retire(first, count);
+}
+
+// Between windows no packet is on its way from one shard to another, so each can find all that it must drop.
+void Wires::recycle_steps() {
+  const auto closed = [this](StepId id) { return steps_[id].kind == Step::Kind::closed; };
+  in_switches_.drop_if(closed);
+  at_workers_.drop_if(closed);
+  for (const uint32_t index : backlogged_)
+    extras_[index].queue.for_each([&](PortQueue::Waiting& waiting) {
+      if (closed(waiting.exit.next)) waiting.exit.kind = Exit::nowhere;
+    });
+  step_numbers_.recycle();
+}
+
+void Wires::put_at_worker(StepId step, WorkerId worker) {
+  destinations_[step].calendar = &at_workers_;
+  lanes_.put_at_worker(step, worker);
+}
+
+void Wires::add_worker_exit(const Exit& exit) {
+  const bool sums_locally = exit.kind == Exit::contribution && exit.join->leaders.empty();
+  if (exit.kind != Exit::local && !sums_locally) workers_send_locally_ = false;
 }
 
 // One draw per loss, not per packet: the gaps between independent losses are geometric.
@@ -99,7 +129,7 @@ void Wires::start_timer(Tick now, StepId step, Packet packet, uint32_t tries, co
   // The count wraps to a value whose wait is still the longest.
   packet.priority = tries < Packet::max_priority ? tries : 64;
   packet.repeat = 0;
-  schedule(now + wait, step, packet);
+  schedule_at_worker(now + wait, step, packet);
 }
 
 void Wires::report(Tick at, CommunicatorId id, MemberId member) {
@@ -122,16 +152,15 @@ void Wires::move_epoch(Window window) {
   epoch_time_ = partition_.start_of(epoch_);
 }
 
-std::span<const Event> Wires::begin_window(Window window, std::span<Batch> outgoing,
-                                           std::vector<Arrival>& arrivals) {
+size_t Wires::begin_window(Window window, std::span<Batch> outgoing, std::vector<Arrival>& arrivals) {
+  if (step_numbers_.worth_recycling()) recycle_steps();
   if (epoch_of(window) != epoch_) move_epoch(window);
   window_ = window;
   window_start_ = (window - epoch_) * width_;
   earliest_crossing_ = INT64_MAX;
   outgoing_ = outgoing;
   arrivals_ = &arrivals;
-  calendar_.turn_to(window, window_start_);
-  return calendar_.take();
+  return in_switches_.turn_to(window, window_start_) + at_workers_.turn_to(window, window_start_);
 }
 
 ShardCounts Wires::counts() const {

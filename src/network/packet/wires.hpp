@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <set>
 #include <span>
 #include <vector>
@@ -11,8 +10,8 @@
 #include "network/packet/calendar.hpp"
 #include "network/packet/port.hpp"
 #include "network/packet/session.hpp"
+#include "network/packet/step_numbers.hpp"
 #include "network/packet/thread_group.hpp"
-#include "network/packet/transits.hpp"
 #include "network/port_counts.hpp"
 
 namespace trainyard::packet {
@@ -30,7 +29,9 @@ enum class PortKind : uint8_t {
   queued,  ///< Priorities, and perhaps loss.
 };
 
-/// One shard's ports, steps and calendar: everything that moves packets, and nothing of why they are sent.
+/// One shard's ports, steps and calendars: everything that moves packets, and nothing of why they are sent.
+/// Within a window, what happens at workers and what happens in switches do not touch, so each has a
+/// calendar.
 class Wires {
  public:
   Wires(const Settings& settings, const Topology& topology, const Partition& partition, uint32_t shard,
@@ -56,11 +57,23 @@ class Wires {
   /// An exit through the port of `link`, one of this shard's, to a step in `shard`.
   Exit exit_to(LinkId link, StepId next, uint32_t shard);
 
-  StepId add_steps(size_t count);
+  /// Returns the first of `count` new steps, which forward through no exit.
+  StepId open_steps(size_t count);
+  void close_steps(StepId first, size_t count);
   Step& step(StepId id) { return steps_[id]; }
 
   /// What other shards send to `step` are parts of `join`; or, if that is null, plain events.
-  void set_join(StepId step, Join* join) { joins_[step] = join; }
+  void set_join(StepId step, Join* join) { destinations_[step].join = join; }
+
+  /// Every step that has events is put at a worker, or through `lanes` in a switch.
+  void put_at_worker(StepId step, WorkerId worker);
+  Lanes& lanes() { return lanes_; }
+
+  /// A worker sends through `exit`.
+  void add_worker_exit(const Exit& exit);
+
+  /// From now on, a worker's events may come from elsewhere than its own link.
+  void expect_streams() { workers_hear_in_order_ = false; }
 
   // Sending
 
@@ -68,7 +81,7 @@ class Wires {
   void send(const Exit& exit, Tick now, Packet packet);
 
   /// Schedules an event for a later window.
-  void schedule(Tick at, StepId step, Packet packet) { calendar_.schedule(at, step, packet); }
+  void schedule_at_worker(Tick at, StepId step, Packet packet) { at_workers_.schedule(at, step, packet); }
 
   /// Starts the timer of a packet that has been sent `tries` times. Its event carries `tries` as its
   /// priority.
@@ -88,21 +101,23 @@ class Wires {
   /// The ticks by which the epoch must move before `window` can begin; mostly 0.
   Tick epoch_shift(Window window) const;
 
-  /// Begins `window` and returns its events. What it sends goes to `outgoing`, by shard, and to `arrivals`.
-  std::span<const Event> begin_window(Window window, std::span<Batch> outgoing,
-                                      std::vector<Arrival>& arrivals);
+  /// Begins `window` and returns the number of its events. What it sends goes to `outgoing`, by shard, and to
+  /// `arrivals`.
+  size_t begin_window(Window window, std::span<Batch> outgoing, std::vector<Arrival>& arrivals);
 
-  /// Handles some of the window's events.
-  void run(std::span<const Event> events);
+  /// Handles the events at workers before `at`, which are all that a start or a new priority can affect.
+  void run_workers_until(Tick at) { run_at_workers(at_workers_.take_before(at)); }
 
-  /// Delivers the packets that have entered links so far. Call it before a session goes.
-  void deliver();
+  /// Handles all events before `at`. Call it before a session goes.
+  void run_all_until(Tick at);
 
   /// Ends the window, and returns the next in which this shard, or one that it has sent to, may have work.
-  Window end_window();
+  /// With `may_leave_some`, work that nothing outside the shard waits for can be left to `finish_leftovers`.
+  Window end_window(bool may_leave_some);
+
+  void finish_leftovers();
 
   Tick tick_of(Time time) const { return static_cast<Tick>((time - epoch_time_).ticks()); }
-  Tick window_start() const { return window_start_; }
 
   /// The counts of this shard's ports.
   ShardCounts counts() const;
@@ -118,39 +133,63 @@ class Wires {
     Time busy_until;  ///< Before the present epoch.
   };
 
+  /// Where a step's packets from other shards go.
+  struct Destination {
+    Join* join = nullptr;
+    Calendar* calendar = nullptr;
+  };
+
+  /// A part of a sum that has entered its link in this window.
+  struct Contribution {
+    Join* join = nullptr;
+    Tick arrival = 0;
+    Packet packet;
+  };
+
+  std::span<const Event> unawaited_among(std::span<const Event> events) const;
+  void run_at_workers(std::span<const Event> events);
+  void run_in_switches(std::span<const Event> events);
   template <PortKind kind>
-  void run_events(std::span<const Event> events);
+  void run_at_workers(std::span<const Event> events);
   template <PortKind kind>
-  void send_through(const Exit& exit, Tick now, Packet packet);
+  void run_in_switches(std::span<const Event> events);
+  template <PortKind kind>
+  void send_through(const Exit& exit, Tick now, const Packet& packet);
+  void deliver(const Exit& exit, Tick arrival, const Packet& packet);
+  void deliver_otherwise(const Exit& exit, Tick arrival, Packet packet);
+
+  void settle_joins();
   template <bool priorities>
-  void deliver_contributions();
+  void add_contributions();
   template <bool priorities>
   void receive_parts(std::span<const Crossing> crossings);
-  void deliver_to_workers();
 
-  void cross(uint32_t shard, Tick at, StepId step, Packet packet) {
+  void cross(uint32_t shard, Tick at, StepId step, const Packet& packet) {
     Crossing& crossing = outgoing_[shard].crossings.emplace_back();
     crossing.at = at;
     crossing.step = step;
     crossing.packet = packet;
     earliest_crossing_ = std::min(earliest_crossing_, at);
   }
-  void schedule_in(uint32_t shard, Tick at, StepId step, Packet packet) {
-    shard == shard_ ? schedule(at, step, packet) : cross(shard, at, step, packet);
-  }
 
   void enqueue(const Exit& exit, Tick now, Packet packet);
   void drain(uint32_t index, Tick until);
+  Tick drain_all(Tick until);
   bool refuses(uint32_t index, Tick backlog);
   bool loses(uint32_t index, Packet packet);
   void draw_next_loss(uint32_t index);
   Window epoch_of(Window window) const { return window & ~(epoch_windows_ - 1); }
   void move_epoch(Window window);
+  void recycle_steps();
 
-  Calendar calendar_;
-  std::array<Transits, Exit::kinds> transits_;
+  Calendar in_switches_;
+  Calendar at_workers_;
+  std::vector<Contribution> contributions_;  ///< The first `contribution_count_`; push_back is not inlined.
+  size_t contribution_count_ = 0;
   std::vector<Step> steps_;
-  std::vector<Join*> joins_;  ///< By step.
+  std::vector<Destination> destinations_;  ///< By step.
+  StepNumbers step_numbers_;
+  Lanes lanes_;
   std::set<Port::Timing> timings_;
   std::vector<Port> ports_;  ///< By rising link.
   std::vector<PortExtras> extras_;
@@ -163,6 +202,8 @@ class Wires {
   PortKind port_kind_ = PortKind::plain;
   uint32_t slots_;
   Tick width_;
+  bool workers_hear_in_order_;        ///< Each card's events are results, which its link has put in order.
+  bool workers_send_locally_ = true;  ///< What a worker sends has its next event in this shard.
 
   int64_t buffer_packets_ = 0;  ///< 0 for no limit.
   double loss_probability_;
@@ -177,6 +218,7 @@ class Wires {
   Window window_ = 0;
   Tick window_start_ = 0;
   Tick earliest_crossing_ = 0;
+  std::span<const Event> left_in_switches_;
   std::span<Batch> outgoing_;
   std::vector<Arrival>* arrivals_ = nullptr;
 };
