@@ -1,7 +1,9 @@
 """The packet engine's speed, its gain from threads, and its memory."""
 
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 
 from .harness import CASES, Bench, Run
 
@@ -20,6 +22,13 @@ def describe(bench: Bench, what: str, timed: Run) -> None:
     bench.report(f"{what}: {timed.seconds:.2f} s, {timed.peak_mib:.0f} MiB", hops / timed.seconds / 1e6, "M hops/s")
 
 
+def side_by_side(bench: Bench, experiment: Path) -> Run:
+    """The slower of two separate runs at once. They share nothing, so two threads of one run can hardly do better."""
+    benches = [Bench(bench.program, bench.scratch / side, 1, None) for side in ("left", "right")]
+    with ThreadPoolExecutor(2) as pool:
+        return max(pool.map(lambda one: one.run(experiment), benches), key=lambda timed: timed.seconds)
+
+
 def run(bench: Bench) -> None:
     yardstick = yardstick_seconds(bench)
     for case, target in TIMES_FASTER.items():
@@ -30,9 +39,11 @@ def run(bench: Bench) -> None:
                          yardstick[case] / timed.seconds, "x", at_least=target)
 
     large = partial(bench.run, CASES / "speed_64_racks.yaml")
-    one, two, eight = bench.fastest(large, partial(large, threads=2), partial(large, threads=8))
+    one, two, eight, pair = bench.fastest(large, partial(large, threads=2), partial(large, threads=8),
+                                          partial(side_by_side, bench, CASES / "speed_64_racks.yaml"))
     describe(bench, "speed_64_racks, 1 thread", one)
     bench.report("  speed-up on 2 threads", one.seconds / two.seconds, "x", at_least=1.75)
+    bench.report("  this machine's own, from two separate runs at once", 2 * one.seconds / pair.seconds, "x")
     bench.report("  speed-up on 8 threads", one.seconds / eight.seconds, "x", at_least=1)
     bench.report("  peak memory on 2 threads", two.peak_mib, "MiB", at_most=1024)
     for setting in ("collective.scheduler=bytescheduler", "collective.algorithm=ring"):
