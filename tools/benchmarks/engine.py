@@ -26,7 +26,8 @@ def side_by_side(bench: Bench, experiment: Path) -> Run:
     """The slower of two separate runs at once. They share nothing, so two threads of one run can hardly do better."""
     benches = [Bench(bench.program, bench.scratch / side, 1, None) for side in ("left", "right")]
     with ThreadPoolExecutor(2) as pool:
-        return max(pool.map(lambda one: one.run(experiment), benches), key=lambda timed: timed.seconds)
+        runs: list[Run] = list(pool.map(Bench.run, benches, [experiment] * 2))
+    return max(runs, key=lambda timed: timed.seconds)
 
 
 def run(bench: Bench) -> None:
