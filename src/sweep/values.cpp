@@ -84,6 +84,7 @@ Amount read_factor(const Field& field) {
 struct Range {
   const Measure& measure;
   Amount from = 0;
+  Amount to = 0;
   Amount stride = 0;
   bool geometric = false;
   int count = 0;
@@ -110,14 +111,15 @@ Range read_range(const Field& range) {
   if (!(steps < SweepSettings::max_runs))
     range.refuse(fmt::format("this range has more values than the limit of {}; take larger steps",
                              grouped(SweepSettings::max_runs)));
-  return {measure, from, stride, geometric, static_cast<int>(steps) + 1};
+  return {measure, from, to, stride, geometric, static_cast<int>(steps) + 1};
 }
 
 std::vector<Value> values_of(const Range& range, const Origin& origin) {
   std::vector<Value> values;
   for (int step = 0; step < range.count; ++step) {
-    const Amount value =
+    const Amount stepped =
         range.geometric ? range.from * std::pow(range.stride, step) : range.from + range.stride * step;
+    const Amount value = std::clamp(stepped, std::min(range.from, range.to), std::max(range.from, range.to));
     const bool zero = !range.geometric && std::abs(value) < std::abs(range.stride) * margin;
     values.push_back(Value::leaf(Value::Kind::scalar, range.measure.format(zero ? 0 : value), origin));
   }

@@ -214,6 +214,11 @@ def test_runs_that_differ_only_by_a_set_have_monitor_folders_of_their_own():
     assert len(os.listdir("DeepSpeedJobName")) == 8
 
 
+def test_a_range_never_passes_its_end():
+    sweep("--set", "sweep.grid.seed={from: 0, to: 9999999999, step: 1e10}", file="queue.yaml")
+    assert set(column("out/sweep.csv", "seed")) == {"0", "9999999999"}
+
+
 def test_a_damaged_or_deleted_run_is_computed_again():
     sweep()
     first = tables()
