@@ -99,8 +99,7 @@ void FastForward::note_iteration(JobId job, const WholeIteration& whole, Time no
 void FastForward::hold(const Group& group) {
   for (Sleeper* member : group.members) {
     const uint64_t first = member->ledger->first_unbegun();
-    // The last iteration is always simulated, so that a job ends as any other.
-    const auto most = static_cast<double>(member->iterations - 1 - first);
+    const auto most = static_cast<double>(end_of_skipping(*member) - first);
     member->stretch = {.first = first,
                        .count = static_cast<uint64_t>(std::min(most, std::ceil(member->forecast.reach))),
                        .period = member->forecast.period};

@@ -73,6 +73,7 @@ class FastForward {
   static bool is_warm(const Group& group, bool impatient, Time now);
   static void begin_measuring(Group& group, Time now);
   static bool has_locked(const Group& group, const Pace& pace);
+  uint64_t end_of_skipping(const Sleeper& sleeper) const;
   bool may_sleep(const Group& group, Time now) const;
   static void keep_in_step(std::vector<Sleeper*> members);
 

@@ -25,6 +25,9 @@ constexpr uint64_t least_skipped = 2;
 /// Unless it takes a member to its end, a sleep must be this many times as long as the measuring before it.
 constexpr double least_gain = 300;
 
+/// In a run of a few jobs; one of hundreds needs none.
+constexpr double recovery_iterations = 12;
+
 /// A rough forecast must do for a job only once a neighbour has been measured for this many iterations.
 constexpr uint64_t outpaced = 50;
 
@@ -75,6 +78,15 @@ bool FastForward::has_locked(const Group& group, const Pace& pace) {
   });
 }
 
+/// The last iteration is always simulated, so that a job ends as any other. The rhythm that its neighbours
+/// then fall into can depend on their phases as it leaves, so those first get some iterations to recover from
+/// the sleep.
+uint64_t FastForward::end_of_skipping(const Sleeper& sleeper) const {
+  const bool leaves_a_crowd = sleeper.group->members.size() > 2;
+  const auto recovery = static_cast<uint64_t>(recovery_iterations * tolerance_.unseen_drift * tolerance_.unseen_drift);
+  return sleeper.iterations - 1 - (leaves_a_crowd ? std::min(recovery, sleeper.iterations / 50) : 0);
+}
+
 /// Also gives each member its forecast.
 bool FastForward::may_sleep(const Group& group, Time now) const {
   Time to_first_end = Time::never();
@@ -83,8 +95,8 @@ bool FastForward::may_sleep(const Group& group, Time now) const {
   for (Sleeper* member : group.members) {
     const std::optional<Forecast> forecast = member->pace->forecast(member->iterations, tolerance_, now);
     const uint64_t first = member->ledger->first_unbegun();
-    if (!forecast || first + least_skipped >= member->iterations) return false;
-    to_first_end = std::min(to_first_end, forecast->period * (member->iterations - 1 - first));
+    if (!forecast || first + least_skipped > end_of_skipping(*member)) return false;
+    to_first_end = std::min(to_first_end, forecast->period * (end_of_skipping(*member) - first));
     any_rough |= forecast->rough;
     most_measured = std::max(most_measured, member->pace->iterations());
   }

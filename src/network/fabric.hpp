@@ -43,7 +43,7 @@ class ControlFabric : public Fabric {
   /// at once.
   virtual Time next_time() const = 0;
 
-  /// Handles what is due at `now`, which is `next_time()`, and appends the arrivals at `now`.
+  /// Handles what is due at `now`, which is `next_time()`, and appends the arrivals that are then known.
   virtual void advance(Time now, std::vector<Arrival>& arrivals) = 0;
 };
 
