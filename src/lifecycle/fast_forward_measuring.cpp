@@ -83,7 +83,8 @@ bool FastForward::has_locked(const Group& group, const Pace& pace) {
 /// the sleep.
 uint64_t FastForward::end_of_skipping(const Sleeper& sleeper) const {
   const bool leaves_a_crowd = sleeper.group->members.size() > 2;
-  const auto recovery = static_cast<uint64_t>(recovery_iterations * tolerance_.unseen_drift * tolerance_.unseen_drift);
+  const auto recovery =
+      static_cast<uint64_t>(recovery_iterations * tolerance_.unseen_drift * tolerance_.unseen_drift);
   return sleeper.iterations - 1 - (leaves_a_crowd ? std::min(recovery, sleeper.iterations / 50) : 0);
 }
 

@@ -35,7 +35,9 @@ class Agenda {
   static constexpr uint64_t sign = uint64_t{1} << 63;
 
   static Key rank_of(Time at) { return static_cast<Key>(at.ticks()); }
-  static Key rank_of(double at) { return at < 0 ? ~std::bit_cast<uint64_t>(at) : std::bit_cast<uint64_t>(at) | sign; }
+  static Key rank_of(double at) {
+    return at < 0 ? ~std::bit_cast<uint64_t>(at) : std::bit_cast<uint64_t>(at) | sign;
+  }
   static Moment time_of(Key rank) {
     if constexpr (std::is_same_v<Moment, Time>) {
       return Time::ps(static_cast<Time::Ticks>(rank));
@@ -60,14 +62,17 @@ class Agenda {
   void grow() {
     const size_t leaves = keys_.size();
     if (leaves > size_t{field_mask} + 1)
-      throw RunError("the flow model has over 16 million transfers under way; use fewer workers in an all-to-all");
+      throw RunError(
+          "the flow model has over 16 million transfers under way; use fewer workers in an all-to-all");
     keys_.resize(2 * leaves, absent);
     std::copy_n(&keys_[leaves / 2], leaves / 2, &keys_[leaves]);
-    for (size_t node = leaves - 1; node > 0; --node) keys_[node] = std::min(keys_[2 * node], keys_[2 * node + 1]);
+    for (size_t node = leaves - 1; node > 0; --node)
+      keys_[node] = std::min(keys_[2 * node], keys_[2 * node + 1]);
   }
 
   Moment never_;
-  std::vector<Key> keys_ = {absent, absent};  ///< A binary tree from 1. Its second half are the leaves, by number.
+  std::vector<Key> keys_ = {absent,
+                            absent};  ///< A binary tree from 1. Its second half are the leaves, by number.
 };
 
 }  // namespace trainyard::flow

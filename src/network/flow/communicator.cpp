@@ -40,17 +40,20 @@ Size& Communicator::take_size(bool keep_others) {
   if (size.elements == elements) return size;
   size.elements = elements;
   for (const Phase& phase : phases_) size.demands.push_back(make_demand(phase, *plan, elements, network_));
-  size.suits_trains = has_lanes_ && Trains::bookings(*plan, elements, network_.slots, priority != 0) <= max_bookings;
+  size.suits_trains =
+      has_lanes_ && Trains::bookings(*plan, elements, network_.slots, priority != 0) <= max_bookings;
   size.suits_transfers = has_lanes_ && suits_transfers(elements, size.suits_trains);
   return size;
 }
 
 bool Communicator::suits_transfers(uint64_t elements, bool suits_trains) const {
-  const uint64_t least_share = network_.slots * (is_ring() || !suits_trains ? least_windows_in_ring : least_windows);
+  const uint64_t least_share =
+      network_.slots * (is_ring() || !suits_trains ? least_windows_in_ring : least_windows);
   uint64_t transfers = 0;
   for (const Channel& channel : plan->channels) {
     const bool is_signal = channel.share.numerator == 0;
-    if (!channel.fed_by.empty() || (!is_signal && plan->packets(channel, elements) < least_share)) return false;
+    if (!channel.fed_by.empty() || (!is_signal && plan->packets(channel, elements) < least_share))
+      return false;
     transfers += channel.rounds;
   }
   return transfers <= max_transfers;

@@ -25,8 +25,8 @@ struct Size {
 class Communicator {
  public:
   /// `network` and `topology` must outlive it.
-  Communicator(CommunicatorId number, std::shared_ptr<const RoutedPlan> routed, const NetworkSettings& network,
-               const Topology& topology);
+  Communicator(CommunicatorId number, std::shared_ptr<const RoutedPlan> routed,
+               const NetworkSettings& network, const Topology& topology);
 
   void declare(uint64_t elements) {
     if (!phases_.empty()) declared_.push(elements);

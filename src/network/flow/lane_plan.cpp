@@ -5,7 +5,8 @@
 
 namespace trainyard::flow {
 
-LanePlan::LanePlan(const RoutedPlan& routed, bool drifts, const NetworkSettings& network, const Topology& topology)
+LanePlan::LanePlan(const RoutedPlan& routed, bool drifts, const NetworkSettings& network,
+                   const Topology& topology)
     : plan(routed), lanes(routed.channels.size()), steps(routed.members.size()), members_drift(drifts) {
   std::vector<uint32_t> last_stage(steps.size(), UINT32_MAX);
   const auto step_of = [&](MemberId member, const Channel& channel) -> Step& {

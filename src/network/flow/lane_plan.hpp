@@ -38,8 +38,8 @@ struct LanePlan {
   const RoutedPlan& plan;
   std::vector<Lane> lanes;               ///< By channel.
   std::vector<std::vector<Step>> steps;  ///< By member.
-  std::vector<double> least_intake;  ///< By member: the time per packet, with all its cards receiving.
-  bool members_drift;  ///< Each member's end matters, and not only the last.
+  std::vector<double> least_intake;      ///< By member: the time per packet, with all its cards receiving.
+  bool members_drift;                    ///< Each member's end matters, and not only the last.
 };
 
 }  // namespace trainyard::flow

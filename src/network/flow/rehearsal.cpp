@@ -10,7 +10,8 @@ Time Rehearsal::time_alone(Stream& stream) {
   const LanePlan& lanes = stream.communicator.lanes();
   std::vector<End> ends;
   const auto rehearse = [&](auto& mover) {
-    mover.start(clock_, mover.open(clock_, 0, lanes, size.elements), {0, static_cast<uint32_t>(lanes.steps.size())});
+    mover.start(clock_, mover.open(clock_, 0, lanes, size.elements),
+                {0, static_cast<uint32_t>(lanes.steps.size())});
     mover.run(Time::never(), ends);
   };
   size.suits_transfers ? rehearse(transfers_) : rehearse(trains_);

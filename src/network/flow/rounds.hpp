@@ -37,13 +37,16 @@ class Rounds {
   /// This and `arrive` append to `ends` if a member then has all its data.
   template <class Release>
   void start(Members members, Time at, std::vector<End>& ends, Release release) {
-    for (MemberId member = members.begin; member < members.end; ++member) advance(member, [at] { return at; }, ends, release);
+    for (MemberId member = members.begin; member < members.end; ++member)
+      advance(
+          member, [at] { return at; }, ends, release);
   }
 
   /// The oldest share under way on `lane` is wholly there, at the time that `at()` gives.
   template <class At, class Release>
   void arrive(uint32_t lane, At at, std::vector<End>& ends, Release release) {
-    if (++lanes_[lane].arrived <= lanes_[lane].needed) advance(plan_->lanes[lane].channel->to, at, ends, release);
+    if (++lanes_[lane].arrived <= lanes_[lane].needed)
+      advance(plan_->lanes[lane].channel->to, at, ends, release);
   }
 
   bool done() const { return unfinished_ == 0; }

@@ -84,9 +84,11 @@ void Traffic::advance(std::vector<Arrival>& arrivals) {
 void Traffic::await_end(Stream& stream) {
   // Each member needs data from all the others.
   if (!stream.all_started) return;
-  if (stream.mode == Mode::rehearsed) agenda_.set(stream.number, stream.since + rehearsal_.time_alone(stream));
+  if (stream.mode == Mode::rehearsed)
+    agenda_.set(stream.number, stream.since + rehearsal_.time_alone(stream));
   if (stream.mode == Mode::trains) agenda_.set(stream.number, trains_.earliest_end(stream.ticket, now_));
-  if (stream.mode == Mode::transfers) agenda_.set(stream.number, transfers_.earliest_end(stream.ticket, now_));
+  if (stream.mode == Mode::transfers)
+    agenda_.set(stream.number, transfers_.earliest_end(stream.ticket, now_));
 }
 
 void Traffic::set_off(Stream& stream) {
@@ -154,14 +156,16 @@ void Traffic::catch_up_on(Mover& mover, Stream& stream) {
 
 void Traffic::put_on_transfers(Stream& stream) {
   stream.mode = Mode::transfers;
-  stream.ticket = transfers_.open(stream.starts[0].at, stream.number, stream.communicator.lanes(), stream.size->elements);
+  stream.ticket =
+      transfers_.open(stream.starts[0].at, stream.number, stream.communicator.lanes(), stream.size->elements);
   catch_up_on(transfers_, stream);
 }
 
 void Traffic::put_on_trains(Stream& stream) {
   if (stream.mode == Mode::rehearsed) {
     stream.mode = Mode::trains;
-    stream.ticket = trains_.open(stream.starts[0].at, stream.number, stream.communicator.lanes(), stream.size->elements, stream.priority);
+    stream.ticket = trains_.open(stream.starts[0].at, stream.number, stream.communicator.lanes(),
+                                 stream.size->elements, stream.priority);
     catch_up_on(trains_, stream);
   } else if (stream.mode == Mode::transfers) {
     stream.mode = Mode::trains;

@@ -9,8 +9,8 @@
 
 namespace trainyard::flow {
 
-/// Moves the collectives under way. Those that share links all go by one means: the first of transfers, trains
-/// and fluids that suits them all.
+/// Moves the collectives under way. Those that share links all go by one means: the first of transfers,
+/// trains and fluids that suits them all.
 class Traffic {
  public:
   Traffic(size_t links, uint32_t slots);

@@ -19,8 +19,8 @@ double Trains::bookings(const RoutedPlan& plan, uint64_t elements, uint32_t slot
   double bookings = 0;
   for (const Channel& channel : plan.channels) {
     const uint64_t share = plan.packets(channel, elements);
-    bookings += static_cast<double>(divide_up(share, train_length(share, slots, with_priorities))) * channel.rounds *
-                static_cast<double>(channel.route.hops.size());
+    bookings += static_cast<double>(divide_up(share, train_length(share, slots, with_priorities))) *
+                channel.rounds * static_cast<double>(channel.route.hops.size());
   }
   return bookings;
 }
@@ -33,7 +33,8 @@ Ticket Trains::open(Time at, uint32_t stream, const LanePlan& plan, uint64_t ele
 }
 
 void Trains::start(Time at, Ticket ticket, Members members) {
-  collectives_[ticket].rounds.start(members, at, ends_at_start_, [&](uint32_t lane) { send(at, ticket, lane); });
+  collectives_[ticket].rounds.start(members, at, ends_at_start_,
+                                    [&](uint32_t lane) { send(at, ticket, lane); });
 }
 
 Ticket Trains::resume(Time now, const Progress& progress) {
@@ -62,8 +63,8 @@ void Trains::prepare(Time at, Ticket ticket, uint32_t priority) {
     const Rounds::Lane& state = collective.rounds[lane];
     const Channel& channel = *plan.lanes[lane].channel;
     collective.intakes[channel.to].unsent += state.share * channel.rounds;
-    collective.lanes.push_back(
-        {.length = train_length(state.share, slots_, !bookings_.empty()), .share_end = (state.arrived + 1) * state.share});
+    collective.lanes.push_back({.length = train_length(state.share, slots_, !bookings_.empty()),
+                                .share_end = (state.arrived + 1) * state.share});
   }
 }
 
@@ -268,7 +269,8 @@ void Trains::arrive(uint32_t index, Time now, std::vector<End>& ends) {
 
   Rounds& rounds = collective.rounds;
   while (state.in_order >= (rounds[lane].arrived + 1) * rounds[lane].share)
-    rounds.arrive(lane, [now] { return now; }, ends, [&](uint32_t next) { send(now, ticket, next); });
+    rounds.arrive(
+        lane, [now] { return now; }, ends, [&](uint32_t next) { send(now, ticket, next); });
   if (rounds.done()) release(ticket);
 }
 

@@ -28,7 +28,8 @@ Ticket Transfers::open(Time at, uint32_t stream, const LanePlan& plan, uint64_t 
 
 void Transfers::start(Time at, Ticket ticket, Members members) {
   const double now = offset(at);
-  collectives_[ticket].rounds.start(members, at, ends_at_start_, [&](uint32_t lane) { release(now, ticket, lane, 0); });
+  collectives_[ticket].rounds.start(members, at, ends_at_start_,
+                                    [&](uint32_t lane) { release(now, ticket, lane, 0); });
   settle(now);
 }
 
@@ -73,7 +74,8 @@ Time Transfers::earliest_end(Ticket ticket, Time now) {
     need = {need.packets + packets, std::max(need.slowest_lane, packets * plan.lanes[lane].least_pace)};
   }
   const double least = collective.rounds.least_until_end([&](MemberId member) {
-    return std::max(needs_[member].packets * plan.least_intake[member] / (1 + max_tolerance), needs_[member].slowest_lane);
+    return std::max(needs_[member].packets * plan.least_intake[member] / (1 + max_tolerance),
+                    needs_[member].slowest_lane);
   });
   return now + Time::from_ps(std::max(least, agenda_.next_time() - present)) + Time::ps(1);
 }
@@ -143,8 +145,9 @@ void Transfers::finish_share(uint32_t index, std::vector<End>& ends) {
   } else {
     stop(index);
   }
-  collective.rounds.arrive(lane, [&] { return epoch_ + Time::from_ps(now + transit); }, ends,
-                           [&](uint32_t next) { release(now, ticket, next, transit); });
+  collective.rounds.arrive(
+      lane, [&] { return epoch_ + Time::from_ps(now + transit); }, ends,
+      [&](uint32_t next) { release(now, ticket, next, transit); });
   if (collective.rounds.done()) collectives_.give_back(ticket);
 }
 
