@@ -25,7 +25,7 @@ constexpr uint64_t least_skipped = 2;
 /// Unless it takes a member to its end, a sleep must be this many times as long as the measuring before it.
 constexpr double least_gain = 300;
 
-/// In a run of a few jobs; one of hundreds needs none.
+/// The iterations in which a crowd recovers from a sleep, in a run of a few jobs. One of hundreds needs none.
 constexpr double recovery_iterations = 12;
 
 /// A rough forecast must do for a job only once a neighbour has been measured for this many iterations.

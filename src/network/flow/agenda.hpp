@@ -34,7 +34,10 @@ class Agenda {
   static constexpr uint32_t field_mask = (1U << field_bits) - 1;
   static constexpr uint64_t sign = uint64_t{1} << 63;
 
-  static Key rank_of(Time at) { return static_cast<Key>(at.ticks()); }
+  /// A nearly starved fluid may be due in more than the 38,000 years that fit.
+  static Key rank_of(Time at) {
+    return std::min(static_cast<Key>(at.ticks()), (absent >> 2 * field_bits) - 1);
+  }
   static Key rank_of(double at) {
     return at < 0 ? ~std::bit_cast<uint64_t>(at) : std::bit_cast<uint64_t>(at) | sign;
   }
@@ -71,8 +74,8 @@ class Agenda {
   }
 
   Moment never_;
-  std::vector<Key> keys_ = {absent,
-                            absent};  ///< A binary tree from 1. Its second half are the leaves, by number.
+  /// A binary tree from 1. Its second half are the leaves, by number.
+  std::vector<Key> keys_ = {absent, absent};
 };
 
 }  // namespace trainyard::flow

@@ -37,9 +37,9 @@ class Rounds {
   /// This and `arrive` append to `ends` if a member then has all its data.
   template <class Release>
   void start(Members members, Time at, std::vector<End>& ends, Release release) {
+    const auto when = [at] { return at; };
     for (MemberId member = members.begin; member < members.end; ++member)
-      advance(
-          member, [at] { return at; }, ends, release);
+      advance(member, when, ends, release);
   }
 
   /// The oldest share under way on `lane` is wholly there, at the time that `at()` gives.

@@ -58,7 +58,7 @@ class Transfers {
 
     double fitting_pace() const { return std::max(least_round_trip, round_trip) / window; }
 
-    /// A lone packet meets the queues that it finds, and adds nothing to them.
+    /// A signal, which is a lone packet, meets the queues that it finds, and adds nothing to them.
     std::span<const LanePlan::Hop> loaded_hops() const {
       return {way->hops.data(), way->channel->share.numerator == 0 ? 0 : way->hops.size()};
     }
