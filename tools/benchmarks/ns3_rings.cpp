@@ -105,7 +105,7 @@ class Rank : public ns3::Application {
 
 /// Returns the workers. Rack r has the addresses 10.r.0.0/16, cut into one subnet for each cable.
 ns3::NodeContainer build_tree(const Experiment& experiment) {
-  const ns3::NodeContainer workers(experiment.racks * experiment.workers_per_rack);
+  ns3::NodeContainer workers(experiment.racks * experiment.workers_per_rack);
   const ns3::NodeContainer racks(experiment.racks);
   const ns3::NodeContainer core(1);
   const ns3::Ipv4StaticRoutingHelper routing;
