@@ -1,5 +1,6 @@
 #include "actors/nodes/hosted_shards.hpp"
 
+#include "core/stopwatch.hpp"
 #include "experiment/experiment.hpp"
 
 namespace trainyard::nodes {
@@ -78,14 +79,14 @@ void HostedShards::run_window(Window window, TurnReport& report) {
   last_ = {window, 1 - last_.side};
   const auto step = [this](uint32_t index) {
     Seat& seat = seats_[index];
-    const Clock::time_point began = Clock::now();
+    const Stopwatch work;
     try {
       seat.shard->prepare(last_);
       seat.status = seat.shard->run(last_);
     } catch (...) {
       seat.error = std::current_exception();
     }
-    seat.seconds = std::chrono::duration<double>(Clock::now() - began).count();
+    seat.seconds = work.seconds();
   };
   if (worth_threads_)
     team_.run(step);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/stopwatch.hpp"
 #include "experiment/experiment.hpp"
 
 namespace trainyard::nodes {
@@ -39,10 +40,10 @@ RemoteShards::RemoteShards(Fleet& fleet, Home home, Lease terms) : fleet_(fleet)
 TurnStatus RemoteShards::run(Turn turn) {
   if (reached_ < turn.window) {
     look_up_now_and_then();
-    const auto began = WallLog::Clock::now();
+    const Stopwatch waiting;
     ask(turn.window);
     await_reports();
-    waiting_seconds_ += std::chrono::duration<double>(WallLog::Clock::now() - began).count();
+    waiting_seconds_ += waiting.seconds();
   }
   // A node that has gone on alone has its report kept until the loop is there too.
   return reached_ > turn.window ? TurnStatus{.next = reached_} : deliver_reports(turn);

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <chrono>
 #include <exception>
 #include <utility>
 #include <vector>
 
 #include "actors/sync/thread_team.hpp"
 #include "core/errors.hpp"
+#include "core/stopwatch.hpp"
 
 namespace trainyard {
 
@@ -137,9 +137,9 @@ class WindowLoop {
 
   void run_stint_together() {
     const Position start = position_;
-    const auto began = std::chrono::steady_clock::now();
+    const Stopwatch stint;
     team_.run([&](uint32_t lane) { run_lane(lane, start); });
-    const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
+    const double seconds = stint.seconds();
     double waiting = 0;
     for (Lane& lane : lanes_) {
       if (lane.error) std::rethrow_exception(lane.error);

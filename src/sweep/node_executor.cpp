@@ -6,6 +6,7 @@
 
 #include "actors/nodes/fleet.hpp"
 #include "actors/nodes/folders.hpp"
+#include "core/stopwatch.hpp"
 #include "core/units.hpp"
 
 namespace trainyard {
@@ -13,7 +14,6 @@ namespace {
 
 using nodes::Fleet;
 using nodes::Question;
-using Clock = std::chrono::steady_clock;
 
 /// Has a thread and a line for each run that a node could do at once. Each claims a core before it takes a
 /// task, so no task waits at a node that is busy with another client.
@@ -110,7 +110,7 @@ class NodeExecutor final : public PointExecutor {
     nodes::Line& line = runner.line;
     const uint64_t sent = line.bytes_sent();
     const uint64_t received = line.bytes_received();
-    const Clock::time_point began = Clock::now();
+    const Stopwatch busy;
     try {
       if (runner.files != task.files) {
         line.ask(Question::keep_files, nodes::encode(*task.files));
@@ -128,7 +128,7 @@ class NodeExecutor final : public PointExecutor {
     const std::lock_guard lock(mutex_);
     NodeRecord& record = runner.node.record;
     ++record.runs;
-    record.busy_seconds += std::chrono::duration<double>(Clock::now() - began).count();
+    record.busy_seconds += busy.seconds();
     record.bytes_sent += line.bytes_sent() - sent;
     record.bytes_received += line.bytes_received() - received;
   }
