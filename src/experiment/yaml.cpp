@@ -14,6 +14,7 @@
 
 #include "experiment/limits.hpp"
 #include "experiment/wording.hpp"
+#include "experiment/yaml_size.hpp"
 #include "experiment/yaml_text.hpp"
 
 namespace trainyard {
@@ -85,7 +86,7 @@ class Builder : public YAML::EventHandler {
     const Place place = visit(mark).place();
     const auto known = anchored_.find(anchor);
     if (known == anchored_.end()) throw InputError(place, "this alias is inside what it names; move it out");
-    if (open_.size() + known->second.depth > limits::yaml_depth) throw too_deep(place);
+    if (open_.size() + known->second.depth > limits::yaml_depth) throw nested_too_deep(place);
     add(known->second, YAML::NullAnchor);
   }
 
@@ -126,10 +127,6 @@ class Builder : public YAML::EventHandler {
     size_t depth = 0;
   };
 
-  static InputError too_deep(const Place& place) {
-    return {place, fmt::format("nested deeper than the limit of {} levels; flatten it", limits::yaml_depth)};
-  }
-
   Origin visit(const YAML::Mark& mark) {
     meter_.note_progress();
     last_ = mark;
@@ -138,7 +135,7 @@ class Builder : public YAML::EventHandler {
 
   void open(const YAML::Mark& mark, YAML::anchor_t anchor) {
     open_.push_back({visit(mark), anchor});
-    if (open_.size() > limits::yaml_depth) throw too_deep(last_place());
+    if (open_.size() > limits::yaml_depth) throw nested_too_deep(last_place());
   }
 
   void close(Value value) {
@@ -157,13 +154,9 @@ class Builder : public YAML::EventHandler {
     }
     Open& parent = open_.back();
     parent.children.push_back(built.value);
-    // An alias of a long scalar is as costly as one of a long list.
-    parent.weight += built.weight + built.value.text().size() / 64;
+    parent.weight += built.weight + extra_values_of(built.value.text());
     parent.depth = std::max(parent.depth, built.depth);
-    if (parent.weight > limits::yaml_values)
-      throw InputError(last_place(), fmt::format("more than the limit of {} values, with aliases spelt out; "
-                                                 "a large workload belongs in a trace",
-                                                 grouped(limits::yaml_values)));
+    if (parent.weight > limits::yaml_values) throw too_many_values(last_place());
   }
 
   static Value pair_up(const Open& map) {
@@ -253,6 +246,7 @@ std::string emitted(const Value& value, bool one_line) {
 
 Value parse_yaml(std::string_view bytes, Source source, bool numbered) {
   const std::string text = yaml_text(bytes, source.name);
+  scan_yaml_size(text, {source.name, numbered ? 1 : 0});
   MeteredText meter(text);
   std::istream in(&meter);
   Builder builder(text, meter, std::move(source), numbered);
@@ -267,11 +261,7 @@ Value parse_yaml(std::string_view bytes, Source source, bool numbered) {
     throw InputError(builder.origin_of(error.mark).place(),
                      fmt::format("not valid YAML ({}); {}", error.msg, likely_fix(text, error.mark.pos)));
   } catch (const MeteredText::ReadTooFar&) {
-    throw InputError(
-        builder.last_place(),
-        fmt::format("a bracket or value after this line is longer than the limit of {} MiB; write "
-                    "long lists with an entry to a line",
-                    limits::yaml_bracket_bytes >> 20));
+    throw value_too_long(builder.last_place());
   }
   return builder.result();
 }

@@ -1,13 +1,11 @@
 #include "experiment/yaml_text.hpp"
 
-#include <fmt/core.h>
 #include <iconv.h>
 
+#include <algorithm>
 #include <memory>
-#include <vector>
 
 #include "core/errors.hpp"
-#include "experiment/limits.hpp"
 #include "experiment/wording.hpp"
 
 namespace trainyard {
@@ -41,30 +39,6 @@ void refuse_other_files(std::string_view text, const Place& place) {
   if (text.starts_with("version https://git-lfs")) refuse("this is a Git LFS pointer; run `git lfs pull`");
   if (text.find('\n') == none && text.find('\r') < text.size() - 1)
     refuse("its lines end in CR alone; save it with LF or CRLF");
-}
-
-void refuse_long_lists(std::string_view text, const std::string& file) {
-  struct List {
-    size_t indent = 0;
-    size_t items = 0;
-  };
-  std::vector<List> open;
-  for (int number = 1; !text.empty(); ++number) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
-    const size_t indent = line.find_first_not_of(" \r");
-    if (indent == none || line[indent] == '#') continue;
-    const bool item = line[indent] == '-';
-    while (!open.empty() && open.back().indent >= indent + (item ? 1 : 0)) open.pop_back();
-    if (!item) continue;
-    if (open.empty() || open.back().indent < indent) open.push_back({indent});
-    if (++open.back().items > limits::yaml_list_items)
-      throw InputError(
-          {file, number},
-          fmt::format("this list is longer than the limit of {}; merge layers into buckets, or put "
-                      "jobs in a trace",
-                      counted(limits::yaml_list_items, "item")));
-  }
 }
 
 /// The line that holds the byte `at`.
@@ -101,7 +75,6 @@ std::string yaml_text(std::string_view bytes, const std::string& file) {
   if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF"))
     text = from_utf16(std::move(text), start);
   refuse_other_files(text, start);
-  refuse_long_lists(text, file);
   return text;
 }
 

@@ -7,8 +7,7 @@
 
 namespace trainyard {
 
-/// The file's text in UTF-8, without a byte-order mark. Refuses what is plainly not YAML, and a list that is
-/// too long, which the parser would take seconds to reach the end of.
+/// The file's text in UTF-8, without a byte-order mark. Refuses what is plainly not YAML.
 std::string yaml_text(std::string_view bytes, const std::string& file);
 
 /// The usual cause of a syntax error at the byte `at`, with its fix.

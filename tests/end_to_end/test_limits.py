@@ -29,6 +29,14 @@ def repeated(head, body, times):
     return write
 
 
+def late(tail):
+    """Writes 14 MiB of jobs on 90,002 lines, and then `tail`."""
+    def write(file):
+        repeated(b"workload:\n jobs:\n", b" - {model: bert, workers: [" + b"1234," * 27 + b"]}\n", 90_000)(file)
+        file.write(tail.encode())
+    return write
+
+
 def aliases(levels):
     return "l0: &l0 [x]\n" + "".join(f"l{n}: &l{n} [{', '.join([f'*l{n - 1}'] * 10)}]\n" for n in range(1, levels))
 
@@ -50,9 +58,16 @@ def sweep(message, block):
 
 CASES = {
     "experiment's size": case("limit of 16 MiB", "extends: ./input", zeros((16 << 20) + 1)),
-    "bracket's size": case("limit of 1 MiB", "extends: ./input", repeated(b"a: ", b"[", 3_000_000)),
+    "bracket's size": case("limit of 1 MiB", "extends: ./input", repeated(b"- [", b"1,", 3_000_000)),
     "nesting": case("e.yaml:1: nested deeper than the limit of 64", "a: " + "[" * 64 + "]" * 64),
     "aliases": case("e.yaml:8: more than the limit of 4,000,000 values", aliases(12)),
+    "values": case("input:1: more than the limit", "extends: ./input", repeated(b"a: [", b"1,", 4_000_000)),
+    "late bracket": case("input:90003: a bracket or value", "extends: ./input", late("- [" + "1," * 2**19 + "]")),
+    "late text": case("input:90003: a bracket or value", "extends: ./input", late("name: " + "x" * (2**20 + 1))),
+    "late nesting": case("input:90003: nested deeper", "extends: ./input", late("a: " + "[" * 64 + "]" * 64)),
+    "late indentation": case("input:90004: nested deeper", "extends: ./input", late("a:\n" + "- " * 64)),
+    "late aliases": case("input:90009: more than the limit", "extends: ./input", late(aliases(12))),
+    "late list": case("input:100003: this list is longer", "extends: ./input", late(" - 1\n" * 10_001)),
     "list": case("input:100002: this list is longer", "extends: ./input", repeated(b"a:\n", b"- 1\n", 4_000_001)),
     "extends itself": case("e.yaml:1: extends: a cycle", "extends: ./e.yaml"),
     "extends in a circle": case("a cycle", "extends: ./input", repeated(b"extends: e.yaml", b"", 0)),
