@@ -4,17 +4,9 @@
 #include "core/input_files.hpp"
 #include "core/json_input.hpp"
 #include "report/page_data.hpp"
+#include "results/csv_row.hpp"
 
 namespace trainyard {
-namespace {
-
-/// Undoes the apostrophe that keeps a spreadsheet from taking a name for a formula.
-std::string unguarded(const std::string& cell) {
-  const bool guarded = cell.starts_with('\'') && cell.size() > 1 && cell.find_first_of("=+-@", 1) == 1;
-  return guarded ? cell.substr(1) : cell;
-}
-
-}  // namespace
 
 std::string read_result(const std::filesystem::path& path) {
   constexpr size_t max_bytes = size_t{2} << 30;
@@ -51,7 +43,7 @@ PageData read_columns(const std::filesystem::path& path, const std::vector<std::
     for (size_t column = 0; column < names.size(); ++column) {
       const size_t place = places[column];
       if (column < texts.size())
-        lists[column].emplace_back(unguarded(table.text(place)));
+        lists[column].emplace_back(std::string(unguarded(table.text(place))));
       else
         lists[column].push_back(table.cell(place).empty() ? PageData() : PageData(table.number(place)));
     }

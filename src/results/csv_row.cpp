@@ -6,6 +6,18 @@
 #include <iterator>
 
 namespace trainyard {
+namespace {
+
+bool looks_like_formula(std::string_view text) {
+  const size_t first = text.find_first_not_of(' ');
+  return first != std::string_view::npos && text.find_first_of("=+-@\t\r\n") == first;
+}
+
+}  // namespace
+
+std::string_view unguarded(std::string_view cell) {
+  return cell.starts_with('\'') && looks_like_formula(cell.substr(1)) ? cell.substr(1) : cell;
+}
 
 std::string& CsvRow::next_cell() {
   if (open_)
@@ -20,8 +32,7 @@ CsvRow& CsvRow::text(std::string_view cell) {
   std::string& line = next_cell();
   const bool quoted = cell.find_first_of(",;\"\t\r\n") != std::string_view::npos;
   if (quoted) line += '"';
-  const size_t first = cell.find_first_not_of(' ');
-  if (first != std::string_view::npos && cell.find_first_of("=+-@\t\r\n") == first) line += '\'';
+  if (looks_like_formula(cell)) line += '\'';
   for (const char letter : cell) line.append(letter == '"' ? 2 : 1, letter);
   if (quoted) line += '"';
   return *this;

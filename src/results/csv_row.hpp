@@ -30,4 +30,7 @@ class CsvRow {
   bool open_ = false;
 };
 
+/// The text that `CsvRow::text` was given for `cell`.
+std::string_view unguarded(std::string_view cell);
+
 }  // namespace trainyard

@@ -237,6 +237,14 @@ def test_a_sweep_of_seeds_alone_has_one_bar(tmp_path, page):
     assert page.extents("figure", "all", "y") == close_to([(0, 8 + 3 + 6)])
 
 
+def test_names_lose_only_the_apostrophe_that_guards_them_in_a_table(tmp_path):
+    names = ["=1", "  +2", "\t3", "'4", "a=5"]
+    run(tmp_path, experiment(workload={"jobs": [{"name": name, "gpus": 1, "duration": 1} for name in names]}))
+    [summary] = tmp_path.rglob("summary.json")
+    subprocess.run([PROGRAM, "report", summary.parent], check=True)
+    assert '"name":' + json.dumps(names, separators=",:") in summary.with_name("report.html").read_text()
+
+
 def test_a_killed_sweep_is_told_how_to_get_its_tables(tmp_path):
     (tmp_path / "sweep.json").write_text('{"name": "study", "format_version": 1}')
     done = subprocess.run([PROGRAM, "report", tmp_path], capture_output=True, text=True)
