@@ -18,7 +18,7 @@ class Zoom {
       const {left, top, width} = chart.svg.node().getBoundingClientRect();
       const pixel = chart.outerWidth / width;
       const x = ((event.clientX - left) * pixel - chart.left) / chart.width;
-      const y = ((event.clientY - top) * pixel - (chart.outerHeight - chart.height - 42)) / chart.height;
+      const y = ((event.clientY - top) * pixel - chart.top) / chart.height;
       if (x < 0 || (event.deltaY > 0 && this.share === 1)) return;
       event.preventDefault();
       this.scale(2 ** (event.deltaY * (event.deltaMode ? 0.15 : 0.005)), x, y);
