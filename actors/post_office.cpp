@@ -46,9 +46,9 @@ void PostOffice::hand_to(const Handle& receiver) {
 
 template <class Content>
 void PostOffice::deliver(uint32_t slot) {
-  auto& [slots, free] = std::get<Pigeonholes<Content>>(waiting_);
+  Pool<Content>& slots = std::get<Pool<Content>>(waiting_);
   const Content& content = std::get<Counter::Tray<Content>>(counter_->trays).content = std::move(slots[slot]);
-  free.push_back(slot);
+  slots.give_back(slot);
 
   Directory& directory = *directory_;
   const bool logged = wall_log_.on();

@@ -1,39 +1,17 @@
 #pragma once
 
-#include <chrono>
 #include <memory>
 #include <span>
 #include <vector>
 
 #include "actors/messages.hpp"
 #include "actors/simulate.hpp"
+#include "actors/wall_log.hpp"
+#include "core/pool.hpp"
 
 namespace trainyard {
 
 struct Directory;
-
-/// Records what a timeline does on the wall clock, up to a limit.
-class WallLog {
- public:
-  using Clock = std::chrono::steady_clock;
-
-  WallLog(Clock::time_point origin, uint64_t limit) : origin_(origin), limit_(limit) {}
-
-  bool on() const { return spans_.size() < limit_; }
-  double now() const { return std::chrono::duration<double>(Clock::now() - origin_).count(); }
-
-  /// Adds a span that ends now.
-  void add(double begin, ActorKind actor, uint32_t index, RankId rank, WallSpan::Activity activity) {
-    spans_.push_back({begin, now(), index, rank, actor, activity});
-  }
-
-  const std::vector<WallSpan>& spans() const { return spans_; }
-
- private:
-  Clock::time_point origin_;
-  uint64_t limit_;
-  std::vector<WallSpan> spans_;
-};
 
 /// One timeline and the actors that live on it. It runs each on the calling thread when its message is due.
 class PostOffice {
@@ -84,24 +62,12 @@ class PostOffice {
     uint32_t slot = 0;
   };
 
-  /// The waiting messages of one kind.
-  template <class Content>
-  struct Pigeonholes {
-    std::vector<Content> slots;
-    std::vector<uint32_t> free;
-  };
-
   struct Counter;
 
   template <class Content>
   [[gnu::always_inline]] void post(const Stamp& stamp, Content content) {
-    auto& [slots, free] = std::get<Pigeonholes<Content>>(waiting_);
-    if (free.empty()) [[unlikely]] {
-      free.push_back(static_cast<uint32_t>(slots.size()));
-      slots.emplace_back();
-    }
-    const uint32_t slot = free.back();
-    free.pop_back();
+    Pool<Content>& slots = std::get<Pool<Content>>(waiting_);
+    const uint32_t slot = slots.take();
     slots[slot] = std::move(content);
     timeline_.post(stamp, {kind_of<Content>, slot});
   }
@@ -122,7 +88,7 @@ class PostOffice {
   void hand_to(const Handle& receiver);
 
   Timeline<Ticket> timeline_;
-  ForEachKind<Pigeonholes> waiting_;
+  ForEachKind<Pool> waiting_;
   std::unique_ptr<Counter> counter_;
   uint64_t serial_ = 0;
   std::span<Mailbag> mailbags_;

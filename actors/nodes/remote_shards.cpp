@@ -141,8 +141,7 @@ std::vector<ShardResult> RemoteShards::finish() {
   if (waiting_seconds_ > work_seconds)
     fleet_.note = fmt::format(
         "this run's windows are too short to gain from a network: on average one held {:.1f} us of work and "
-        "took "
-        "{:.1f} us on the nodes. The results are right, but come sooner without --nodes",
+        "took {:.1f} us on the nodes. The results are right, but come sooner without --nodes",
         work_seconds * per_window, waiting_seconds_ * per_window);
   return results;
 }

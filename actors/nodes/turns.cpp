@@ -14,7 +14,7 @@ struct FlatMessages {
   }
 
   static bool decode(Decoder& decoder, size_t kind, Message& message) {
-    return ((Message(Contents()).index() == kind && (decoder(message.emplace<Contents>()), true)) || ...);
+    return ((kind_of<Contents> == kind && (decoder(message.emplace<Contents>()), true)) || ...);
   }
 };
 
@@ -34,7 +34,7 @@ void members_of(Encoder& encoder, Letter& letter) {
 void members_of(Decoder& decoder, Letter& letter) {
   size_t kind = 0;
   decoder(letter.stamp, kind);
-  if (kind != Message(msg::OpenPlan()).index())
+  if (kind != kind_of<msg::OpenPlan>)
     return expect(Travelling::decode(decoder, kind, letter.message), "its kind cannot travel");
   auto& opened = letter.message.emplace<msg::OpenPlan>();
   const auto plan = std::make_shared<RoutedPlan>();

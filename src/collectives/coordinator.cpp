@@ -6,6 +6,8 @@
 #include <tuple>
 #include <utility>
 
+#include "core/ring_buffer.hpp"
+
 namespace trainyard {
 
 struct Coordinator::Communicator {
@@ -39,25 +41,10 @@ struct Coordinator::Communicator {
     bool receives = true;
   };
 
-  /// How far a layer has come, so that a draw is the same after a preemption and under another scheduler.
-  struct LayerCount {
-    uint64_t requests = 0;
-    uint64_t chunks = 0;  ///< Of the present request.
-  };
-
-  Draws::Counter next_draw(uint32_t layer, bool last) {
-    LayerCount& count = layer_counts[layer];
-    const Draws::Counter draw = {origin.draws_as, uint64_t{index} << 32 | layer,
-                                 origin.first_iteration + count.requests, count.chunks};
-    count = last ? LayerCount{count.requests + 1} : LayerCount{count.requests, count.chunks + 1};
-    return draw;
-  }
-
+  Compressor compressor;
   ScheduledJob view;
   std::shared_ptr<const RoutedPlan> plan;
   uint32_t index = 0;  ///< Within its job.
-  DrawOrigin origin;
-  std::map<uint32_t, LayerCount> layer_counts;
   bool scheduled = false;
   bool local = false;  ///< A send inside one worker.
   bool changed = false;
@@ -74,7 +61,6 @@ Coordinator::Coordinator(const Settings& settings, const Topology& topology,
       topology_(topology),
       scheduler_(std::move(scheduler)),
       outbox_(outbox),
-      compression_draws_(settings.seed, Purpose::compression),
       planned_packets_(topology.links().size()) {}
 
 Coordinator::~Coordinator() = default;
@@ -85,11 +71,11 @@ void Coordinator::open_job(JobId job, DrawOrigin origin, std::span<const OpenCom
   for (uint32_t index = 0; index < communicators.size(); ++index) {
     const RoutedPlan& plan = *communicators[index].plan;
     const auto id = static_cast<CommunicatorId>(communicators_.size());
-    Communicator& opened = *communicators_.emplace_back(std::make_unique<Communicator>());
+    Communicator& opened = *communicators_.emplace_back(
+        std::make_unique<Communicator>(Communicator{.compressor = {settings_, origin, index}}));
     opened.view = {.job = job, .id = id, .layers = communicators[index].gradient_layers};
     opened.plan = communicators[index].plan;
     opened.index = index;
-    opened.origin = origin;
     opened.scheduled = scheduler_ && opened.view.layers > 0;
     opened.local = plan.trees.empty() && plan.channels.empty();
     opened.seats.resize(plan.members.size());
@@ -145,23 +131,21 @@ void Coordinator::request_ready(JobId job, const Request& request) {
 
 void Coordinator::add_chunk(Communicator& communicator, uint64_t request, uint32_t layer, uint64_t elements,
                             bool last) {
-  const CollectiveSettings& collective = settings_.collective;
   Communicator::Chunk chunk{.request = request,
                             .elements = elements,
                             .layer = layer,
                             .priority = communicator.view.priority,
                             .members_left = static_cast<uint32_t>(communicator.seats.size()),
                             .last = last};
-  const auto count = static_cast<double>(elements);
-  const bool forced = collective.compress_low_priority && chunk.priority > 1;
-  const double chance = communicator.view.layers == 0 ? 0 : forced ? 1 : collective.compress_probability;
+  Compressor& compressor = communicator.compressor;
+  const double chance = communicator.view.layers == 0 ? 0 : compressor.chance(chunk.priority);
   if (settings_.training.fast_forward && chance < 1) communicator.tally.expect(elements, 1 - chance);
   if (chance > 0) {
-    const uint64_t smaller = std::max<uint64_t>(1, static_cast<uint64_t>(count / collective.compress_ratio));
+    const uint64_t smaller = compressor.size_after(elements);
     if (settings_.training.fast_forward) communicator.tally.expect(smaller, chance);
-    if (compression_draws_.uniform(communicator.next_draw(layer, last)) < chance) {
+    if (compressor.draw(layer, last, chance)) {
       chunk.compressed = true;
-      chunk.compression_time = Time::from_ps(count / collective.compress_elements_per_ns * 1000);
+      chunk.compression_time = compressor.time_for(elements);
       chunk.elements = smaller;
     }
   }
@@ -311,33 +295,14 @@ void Coordinator::set_priority(const ScheduledJob& job, uint32_t priority) {
   ++decision_.priorities_changed;
 }
 
-namespace {
-
-/// Keeps the last stretch that has begun by `now`, and later ones.
-void forget_old(RingBuffer<Interval>& stretches, Time now) {
-  while (stretches.size() > 1 && stretches[stretches.first() + 1].begin <= now) stretches.pop();
-}
-
-}  // namespace
-
 void Coordinator::note_computing(JobId job, RankId rank, std::span<const Interval> stretches, Time now) {
-  std::vector<RingBuffer<Interval>>& computing = jobs_.at(job).computing;
-  if (computing.size() <= rank) computing.resize(rank + 1);
-  RingBuffer<Interval>& known = computing[rank];
-  for (const Interval& stretch : stretches)
-    if (known.empty() || stretch.end > known[known.end() - 1].end) known.push(stretch);
-  forget_old(known, now);
+  jobs_.at(job).idle.note_computing(rank, stretches, now);
 }
 
 double Coordinator::idle_seconds(const ScheduledJob& job) {
   if (!scheduler_->uses_idle_time())
     throw std::logic_error("the scheduler read idle time; it must override uses_idle_time");
-  Time idle;
-  for (RingBuffer<Interval>& stretches : jobs_.at(job.job).computing) {
-    forget_old(stretches, now_);
-    if (!stretches.empty()) idle += std::max(now_ - stretches.front().end, Time());
-  }
-  return idle.seconds();
+  return jobs_.at(job.job).idle.total(now_).seconds();
 }
 
 void Coordinator::credit(JobId job, uint64_t skipped, uint64_t simulated) {

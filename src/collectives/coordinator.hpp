@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "collectives/chunk_record.hpp"
+#include "collectives/compressor.hpp"
+#include "collectives/idle_time.hpp"
 #include "collectives/scheduler.hpp"
-#include "collectives/traffic.hpp"
-#include "core/draws.hpp"
-#include "core/ring_buffer.hpp"
+#include "collectives/traffic_tally.hpp"
 
 namespace trainyard {
 
@@ -18,12 +18,6 @@ namespace trainyard {
 struct OpenCommunicator {
   std::shared_ptr<const RoutedPlan> plan;
   uint32_t gradient_layers = 0;
-};
-
-/// Where the random draws of a job that starts, or resumes, go on from.
-struct DrawOrigin {
-  JobId draws_as = 0;  ///< Its own number, but for a solo run.
-  uint64_t first_iteration = 0;
 };
 
 /// Something that the coordinator must do at a later time, because of control latency or compression.
@@ -77,7 +71,7 @@ class Coordinator final : private SchedulerControls {
 
   DecisionRecord decide(Time now);
 
-  /// A process's stretches of forward and backward, in order. Any that it has told of before are ignored.
+  /// For a scheduler that reads idle time; see IdleTime.
   void note_computing(JobId job, RankId rank, std::span<const Interval> stretches, Time now);
 
   /// Fast-forward has skipped iterations of a job that has simulated `simulated` whole ones since it was
@@ -95,7 +89,7 @@ class Coordinator final : private SchedulerControls {
   struct OpenJob {
     CommunicatorId first = 0;
     uint32_t count = 0;
-    std::vector<RingBuffer<Interval>> computing;  ///< By rank.
+    IdleTime idle;
   };
 
   const Jobs& active() const override { return active_; }
@@ -115,7 +109,6 @@ class Coordinator final : private SchedulerControls {
   const Topology& topology_;
   std::unique_ptr<Scheduler> scheduler_;
   CoordinatorOutbox& outbox_;
-  Draws compression_draws_;
   Time now_;
 
   std::unordered_map<JobId, OpenJob> jobs_;

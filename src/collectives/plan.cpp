@@ -41,8 +41,7 @@ void check_plan_size(size_t members, uint64_t parts, uint64_t limit) {
   if (parts > limit)
     throw InputError({}, "a collective among " + std::to_string(members) +
                              " workers passes the limit on transfers and their hops; use fewer workers in "
-                             "it, an algorithm other "
-                             "than parameter_server, or network.routing: ecmp");
+                             "it, an algorithm other than parameter_server, or network.routing: ecmp");
 }
 
 Plan make_plan(const CommunicatorSpec& spec, const std::string& algorithm, const ClusterSettings& cluster) {

@@ -5,6 +5,7 @@
 
 #include "collectives/algorithms/algorithms.hpp"
 #include "core/draws.hpp"
+#include "core/sorted.hpp"
 
 namespace trainyard {
 namespace {
@@ -51,11 +52,6 @@ void check_sampled_hops(const Plan& plan, const std::vector<std::vector<Endpoint
       hops += topology.route(cards[0][transfer.from], cards[0][transfer.to], 0).hops.size() * stage.size();
     }
   check_plan_size(cards[0].size(), hops / samples * cards.size(), max_hops);
-}
-
-void sort_uniquely(std::vector<uint32_t>& ids) {
-  std::sort(ids.begin(), ids.end());
-  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
 }
 
 }  // namespace

@@ -1,8 +1,16 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 namespace trainyard {
+
+/// Leaves each value once, in rising order.
+template <class Value>
+void sort_uniquely(std::vector<Value>& values) {
+  std::sort(values.begin(), values.end());
+  values.erase(std::unique(values.begin(), values.end()), values.end());
+}
 
 /// Whether two rising sequences have a value in common.
 template <class Value>

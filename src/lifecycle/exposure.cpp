@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/sorted.hpp"
+
 namespace trainyard {
 namespace {
 
@@ -34,8 +36,8 @@ Exposure exposure_of(const Recipe& recipe, const JobPlans& plans, const Scenario
   if (settings.network.model != NetworkModel::ideal)
     for (const OpenCommunicator& communicator : plans.communicators)
       for (const LinkId link : communicator.plan->links()) links.push_back(link);
-  std::sort(links.begin(), links.end());
-  links.erase(std::unique(links.begin(), links.end()), links.end());
+  sort_uniquely(links);
+
   const double least = std::max(iterations_to_see_losses(recipe, links.size(), settings.network),
                                 iterations_to_see_compression(settings.collective));
 

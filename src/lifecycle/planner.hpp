@@ -16,6 +16,11 @@ struct JobPlans {
   std::map<NodeId, uint64_t> slots;  ///< The switch memory that it holds, if that is limited.
 };
 
+/// The all-reduce that `job` asks for: its own, or else the experiment's.
+inline const std::string& wanted_algorithm(const Job& job, const Settings& settings) {
+  return job.algorithm.empty() ? settings.collective.algorithm : job.algorithm;
+}
+
 /// Plans jobs' communicators, and keeps count of the switch memory that they hold.
 class Planner {
  public:

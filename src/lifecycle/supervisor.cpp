@@ -175,21 +175,13 @@ void Supervisor::launch(JobId job, Started& started) {
   const Job& described = scenario_.jobs[job];
   const Settings& settings = scenario_.settings;
   JobRecord& record = records_[job];
-  if (is_endless(described) && described.recipe->ideal_time(1) == Time())
-    throw RunError(
-        fmt::format("background job {} computes for no time, so the clock could not advance; give its model "
-                    "compute times",
-                    job));
-
   const JobId draws_as = supervision_.solo ? supervision_.solo->first : job;
   Deployment deployment = described.recipe->deploy(
       record.allocation, {settings, draws_as, described.iterations, started.working_since,
                           supervision_.wants_computing, supervision_.wants_spans});
   const auto ranks = static_cast<uint32_t>(deployment.processes.size());
   started.training = std::make_unique<Training>(Training{
-      ranks,
-      planner_.acquire(draws_as, deployment.communicators,
-                       described.algorithm.empty() ? settings.collective.algorithm : described.algorithm),
+      ranks, planner_.acquire(draws_as, deployment.communicators, wanted_algorithm(described, settings)),
       Ledger(job, ranks, record, supervision_.observers, now_)});
   const JobPlans& plans = started.training->plans;
   record.algorithm = plans.algorithm;

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "actors/estimate.hpp"
 #include "actors/simulate.hpp"
+#include "session/estimate.hpp"
 #include "workload/workload.hpp"
 
 namespace trainyard {

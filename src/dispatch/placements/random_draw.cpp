@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/sorted.hpp"
+
 namespace trainyard {
 namespace {
 
@@ -15,8 +17,7 @@ std::vector<uint64_t> draw_distinct(const Demand& demand, uint64_t count, uint64
   for (uint64_t draw = 0; drawn.size() < wanted;) {
     while (drawn.size() < wanted)
       drawn.push_back(demand.draws.below(bound, {demand.job, draw_of_group, draw++}));
-    std::ranges::sort(drawn);
-    drawn.erase(std::unique(drawn.begin(), drawn.end()), drawn.end());
+    sort_uniquely(drawn);
   }
   if (!drawing_the_rest) return drawn;
   std::vector<uint64_t> kept;

@@ -51,7 +51,7 @@ class Agenda {
   }
 
   void put(uint32_t number, Key key) {
-    while (number >= keys_.size() / 2) [[unlikely]] grow();
+    while (number >= keys_.size() / 2) [[unlikely]] grow_towards(number);
     Key* const keys = keys_.data();
     size_t node = keys_.size() / 2 + number;
     for (; node > 1; node /= 2) {
@@ -62,11 +62,12 @@ class Agenda {
     keys[1] = key;
   }
 
-  void grow() {
+  void grow_towards(uint32_t number) {
+    if (number > field_mask)
+      throw InputError({},
+                       "the flow model's limit of 16 million transfers under way is passed; use fewer "
+                       "workers in an all-to-all, or fewer such jobs at once");
     const size_t leaves = keys_.size();
-    if (leaves > size_t{field_mask} + 1)
-      throw RunError(
-          "the flow model has over 16 million transfers under way; use fewer workers in an all-to-all");
     keys_.resize(2 * leaves, absent);
     std::copy_n(&keys_[leaves / 2], leaves / 2, &keys_[leaves]);
     for (size_t node = leaves - 1; node > 0; --node)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/pool.hpp"
 #include "network/flow/traffic.hpp"
 
 namespace trainyard {
@@ -120,7 +121,7 @@ class FlowFabric final : public ControlFabric {
   const Topology& topology_;
   std::vector<std::unique_ptr<Opened>> opened_;  ///< By communicator.
   std::vector<std::vector<Stream*>> users_;      ///< By link.
-  flow::Pool<char> numbers_;                     ///< Of streams. Using them again keeps the agenda small.
+  NumberPool numbers_;                           ///< Of streams. Using them again keeps the agenda small.
   flow::Traffic traffic_;
 };
 

@@ -4,7 +4,7 @@
 
 #include "collectives/routed_plan.hpp"
 
-// Times in this folder are doubles, in picoseconds.
+// Times that are doubles, here and in the rest of this folder, are in picoseconds.
 
 namespace trainyard::flow {
 

@@ -11,7 +11,7 @@ Time Rehearsal::time_alone(Stream& stream) {
   std::vector<End> ends;
   const auto rehearse = [&](auto& mover) {
     mover.start(clock_, mover.open(clock_, 0, lanes, size.elements),
-                {0, static_cast<uint32_t>(lanes.steps.size())});
+                {0, static_cast<uint32_t>(lanes.steps.size())}, ends);
     mover.run(Time::never(), ends);
   };
   size.suits_transfers ? rehearse(transfers_) : rehearse(trains_);

@@ -114,8 +114,8 @@ void Traffic::join(Stream& stream, MemberId member) {
   const Members one{member, member + 1};
   stream.since = now_;
   if (stream.mode == Mode::rehearsed) stream.starts.push_back({now_, one});
-  if (stream.mode == Mode::trains) trains_.start(now_, stream.ticket, one);
-  if (stream.mode == Mode::transfers) transfers_.start(now_, stream.ticket, one);
+  if (stream.mode == Mode::trains) trains_.start(now_, stream.ticket, one, ends_);
+  if (stream.mode == Mode::transfers) transfers_.start(now_, stream.ticket, one, ends_);
   if (!stream.all_started) return;
   if (stream.mode == Mode::held) {
     stream.start_together(now_);
@@ -148,7 +148,7 @@ template <class Mover>
 void Traffic::catch_up_on(Mover& mover, Stream& stream) {
   for (const Stream::Start& start : stream.starts) {
     mover.run(start.at, ends_);
-    mover.start(start.at, stream.ticket, start.members);
+    mover.start(start.at, stream.ticket, start.members, ends_);
   }
   move_to(now_);
   await_end(stream);

@@ -32,9 +32,8 @@ Ticket Trains::open(Time at, uint32_t stream, const LanePlan& plan, uint64_t ele
   return ticket;
 }
 
-void Trains::start(Time at, Ticket ticket, Members members) {
-  collectives_[ticket].rounds.start(members, at, ends_at_start_,
-                                    [&](uint32_t lane) { send(at, ticket, lane); });
+void Trains::start(Time at, Ticket ticket, Members members, std::vector<End>& ends) {
+  collectives_[ticket].rounds.start(members, at, ends, [&](uint32_t lane) { send(at, ticket, lane); });
 }
 
 Ticket Trains::resume(Time now, const Progress& progress) {
@@ -88,8 +87,6 @@ void Trains::release(Ticket ticket) {
 }
 
 void Trains::run(Time now, std::vector<End>& ends) {
-  ends.insert(ends.end(), ends_at_start_.begin(), ends_at_start_.end());
-  ends_at_start_.clear();
   for (Time scheduled; (scheduled = agenda_.next_time()) <= now && scheduled != Time::never();) {
     const uint32_t index = agenda_.next();
     Train& train = trains_[index];

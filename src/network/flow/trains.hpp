@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "core/pool.hpp"
 #include "network/flow/agenda.hpp"
-#include "network/flow/pool.hpp"
 #include "network/flow/rounds.hpp"
 
 namespace trainyard::flow {
@@ -21,8 +21,8 @@ class Trains {
   /// `at` may be in the past, if the collective's links have been idle since.
   Ticket open(Time at, uint32_t stream, const LanePlan& plan, uint64_t elements, uint32_t priority = 0);
 
-  /// It must have been run up to `at`. The next `run` reports members that need nothing more.
-  void start(Time at, Ticket ticket, Members members);
+  /// It must have been run up to `at`. Appends the members that need nothing more.
+  void start(Time at, Ticket ticket, Members members, std::vector<End>& ends);
 
   /// Takes over a collective that has come this far by other means.
   Ticket resume(Time now, const Progress& progress);
@@ -109,7 +109,6 @@ class Trains {
       bookings_;  ///< By link, in order of service; empty until priorities differ.
   Pool<Collective> collectives_;
   Pool<Train> trains_;
-  std::vector<End> ends_at_start_;
   Agenda<Time> agenda_{Time::never()};  ///< By train.
 };
 

@@ -26,10 +26,9 @@ Ticket Transfers::open(Time at, uint32_t stream, const LanePlan& plan, uint64_t 
   return ticket;
 }
 
-void Transfers::start(Time at, Ticket ticket, Members members) {
+void Transfers::start(Time at, Ticket ticket, Members members, std::vector<End>& ends) {
   const double now = offset(at);
-  collectives_[ticket].rounds.start(members, at, ends_at_start_,
-                                    [&](uint32_t lane) { release(now, ticket, lane, 0); });
+  collectives_[ticket].rounds.start(members, at, ends, [&](uint32_t lane) { release(now, ticket, lane, 0); });
   settle(now);
 }
 
@@ -52,8 +51,6 @@ Progress Transfers::cancel(Time now, Ticket ticket) {
 
 void Transfers::run(Time now, std::vector<End>& ends) {
   if (collectives_.none_taken()) return;
-  ends.insert(ends.end(), ends_at_start_.begin(), ends_at_start_.end());
-  ends_at_start_.clear();
   const double limit = offset(now);
   while (agenda_.next_time() <= limit) {
     // Lanes that keep in step stop and go on at one instant, which then changes nothing.

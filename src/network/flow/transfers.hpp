@@ -5,9 +5,9 @@
 #include <span>
 #include <vector>
 
+#include "core/pool.hpp"
 #include "network/flow/agenda.hpp"
 #include "network/flow/fitting_queue.hpp"
-#include "network/flow/pool.hpp"
 #include "network/flow/rounds.hpp"
 #include "network/flow/work_list.hpp"
 
@@ -23,8 +23,8 @@ class Transfers {
   /// `at` may be in the past, if the collective's links have been idle since.
   Ticket open(Time at, uint32_t stream, const LanePlan& plan, uint64_t elements);
 
-  /// It must have been run up to `at`. The next `run` reports members that need nothing more.
-  void start(Time at, Ticket ticket, Members members);
+  /// It must have been run up to `at`. Appends the members that need nothing more.
+  void start(Time at, Ticket ticket, Members members, std::vector<End>& ends);
 
   /// Abandons a collective at `now`, up to which it has been run.
   Progress cancel(Time now, Ticket ticket);
@@ -98,7 +98,6 @@ class Transfers {
   WorkList unsettled_;                                              ///< The links whose queue may not fit.
   WorkList touched_;  ///< The flows whose pace may have changed.
   std::vector<Response> responses_;
-  std::vector<End> ends_at_start_;
   std::vector<Need> needs_;  ///< By member.
 };
 

@@ -1,4 +1,4 @@
-#include "collectives/traffic.hpp"
+#include "collectives/traffic_tally.hpp"
 
 #include <cmath>
 

@@ -1,11 +1,12 @@
-#include "actors/estimate.hpp"
+#include "session/estimate.hpp"
 
 #include <algorithm>
 #include <map>
 #include <tuple>
 
 #include "collectives/scheduler.hpp"
-#include "collectives/traffic.hpp"
+#include "collectives/traffic_tally.hpp"
+#include "lifecycle/planner.hpp"
 
 namespace trainyard {
 namespace {
@@ -64,7 +65,7 @@ WorkEstimate estimate_iteration(const Scenario& scenario, const Job& job) {
   }
   if (settings.network.model == NetworkModel::ideal || tallies.empty()) return estimate;
 
-  const std::string& algorithm = job.algorithm.empty() ? settings.collective.algorithm : job.algorithm;
+  const std::string& algorithm = wanted_algorithm(job, settings);
   std::vector<PlannedPackets> links(scenario.topology->links().size());
   for (uint32_t index = 0; index < tallies.size(); ++index)
     tallies[index].book(
