@@ -11,6 +11,7 @@
 #include <istream>
 #include <map>
 #include <optional>
+#include <span>
 
 #include "experiment/limits.hpp"
 #include "experiment/wording.hpp"
@@ -26,7 +27,8 @@ class MeteredText : public std::streambuf {
  public:
   struct ReadTooFar {};
 
-  explicit MeteredText(std::string_view text) : rest_(text) {}
+  /// The `gaps` in `text` make no tokens, and so do not count.
+  MeteredText(std::string_view text, std::span<const std::string_view> gaps) : rest_(text), gaps_(gaps) {}
 
   void note_progress() { unreported_ = 0; }
 
@@ -35,13 +37,15 @@ class MeteredText : public std::streambuf {
     if (rest_.empty()) return traits_type::eof();
     if (unreported_ > limits::yaml_bracket_bytes) throw ReadTooFar();
     block_ = rest_.substr(0, 4096);
+    while (!gaps_.empty() && gaps_.front().end() < rest_.begin() + block_.size()) gaps_ = gaps_.subspan(1);
+    if (gaps_.empty() || gaps_.front().begin() > rest_.begin()) unreported_ += block_.size();
     rest_.remove_prefix(block_.size());
-    unreported_ += block_.size();
     setg(block_.data(), block_.data(), block_.data() + block_.size());
     return traits_type::to_int_type(block_.front());
   }
 
   std::string_view rest_;
+  std::span<const std::string_view> gaps_;
   std::string block_;
   size_t unreported_ = 0;
 };
@@ -246,8 +250,8 @@ std::string emitted(const Value& value, bool one_line) {
 
 Value parse_yaml(std::string_view bytes, Source source, bool numbered) {
   const std::string text = yaml_text(bytes, source.name);
-  scan_yaml_size(text, {source.name, numbered ? 1 : 0});
-  MeteredText meter(text);
+  const YamlScan scan = scan_yaml(text, {source.name, numbered ? 1 : 0});
+  MeteredText meter(text, scan.gaps);
   std::istream in(&meter);
   Builder builder(text, meter, std::move(source), numbered);
   try {

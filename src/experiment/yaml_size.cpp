@@ -24,12 +24,12 @@ class Scan {
  public:
   Scan(std::string_view text, const Place& start) : text_(text), start_(start) {}
 
-  YamlSize run() {
+  YamlScan run() {
     while (skip_to_token() && (in_brackets() ? read_in_brackets() : read_in_block())) {
       if (size_.values > limits::yaml_values) throw too_many_values(place_of(token_));
       if (held_since_ != none) check_length(held_since_);
     }
-    return size_;
+    return {size_, std::move(gaps_)};
   }
 
  private:
@@ -67,6 +67,8 @@ class Scan {
   }
 
   bool skip_to_token() {
+    constexpr size_t long_gap = 4096;
+    const size_t from = at_;
     while (at_ < text_.size() && (is_blank(at_) || text_[at_] == '#')) {
       if (text_[at_] == '\n' && !in_brackets()) {
         line_ = at_ + 1;
@@ -74,6 +76,7 @@ class Scan {
       }
       at_ = text_[at_] == '#' ? end_of_line(at_) : at_ + 1;
     }
+    if (at_ - from >= long_gap) gaps_.push_back(text_.substr(from, at_ - from));
     token_ = at_;
     return at_ < text_.size();
   }
@@ -196,10 +199,10 @@ class Scan {
     const char sign = text_[at_];
     const bool quoted = sign == '"' || sign == '\'';
     const bool literal = (sign == '|' || sign == '>') && !in_brackets();
-    quoted ? skip_quoted(sign) : literal ? skip_deeper_lines() : skip_plain();
+    quoted ? skip_quoted(sign) : literal ? skip_deeper_lines(true) : skip_plain();
     check_length(token_);
     std::string_view start = text_.substr(token_, at_ - token_);
-    if (!quoted && !literal && !in_brackets() && letter(at_) != ':') skip_deeper_lines();
+    if (!quoted && !literal && !in_brackets() && letter(at_) != ':') skip_deeper_lines(false);
     if (literal || extra_values_of(start) == 0) return {};
     start = start.substr(quoted ? 1 : 0);
     start = start.substr(0, start.find_first_of("\\\"'\n"));
@@ -229,10 +232,11 @@ class Scan {
   }
 
   /// A scalar goes on through the lines that are indented further than the list or map that it is in.
-  void skip_deeper_lines() {
+  void skip_deeper_lines(bool past_comments) {
     for (at_ = end_of_line(at_); at_ < text_.size();) {
       const size_t first = std::min(text_.find_first_not_of(' ', at_ + 1), text_.size());
       if (!open_.empty() && first - at_ - 1 <= open_.back().column && !is_blank(first)) return;
+      if (letter(first) == '#' && !past_comments) return;
       at_ = end_of_line(first);
     }
   }
@@ -268,6 +272,7 @@ class Scan {
   size_t key_column_ = none;  ///< Of what a colon would make a key.
   size_t held_since_ = none;
   YamlSize size_;
+  std::vector<std::string_view> gaps_;
   std::vector<Open> open_;
 
   std::unordered_map<std::string_view, size_t> names_;  ///< Places in `anchored_`, like the two below.
@@ -278,7 +283,7 @@ class Scan {
 
 }  // namespace
 
-YamlSize scan_yaml_size(std::string_view text, const Place& start) {
+YamlScan scan_yaml(std::string_view text, const Place& start) {
   return Scan(text, start).run();
 }
 

@@ -37,7 +37,7 @@ const std::vector<std::string> documents = {
 
 TEST(YamlSize, TheScanAgreesWithTheParser) {
   for (const std::string& text : documents) {
-    const YamlSize scanned = scan_yaml_size(text, {});
+    const YamlSize scanned = scan_yaml(text, {}).size;
     const YamlSize parsed = size_of(parse_yaml(text, {}));
     EXPECT_EQ(scanned.values, parsed.values) << text;
     EXPECT_EQ(scanned.depth, parsed.depth) << text;
@@ -45,15 +45,21 @@ TEST(YamlSize, TheScanAgreesWithTheParser) {
 }
 
 TEST(YamlSize, ADocumentAtTheLimitsPasses) {
-  EXPECT_EQ(scan_yaml_size(std::string(64, '[') + std::string(64, ']'), {}).depth, 64);
+  EXPECT_EQ(scan_yaml(std::string(64, '[') + std::string(64, ']'), {}).size.depth, 64);
   // The root, 2 keys, a list of 1,000 values with itself, and a list of 3,998 of those and 996 more.
   std::string text = "a: &a [1";
   for (int item = 1; item < 999; ++item) text += ",1";
   text += "]\nb: [";
   for (int item = 0; item < 3998 + 996; ++item) text += item < 3998 ? "*a," : "1,";
-  EXPECT_EQ(scan_yaml_size(text + "]", {}).values, 4'000'000);
+  EXPECT_EQ(scan_yaml(text + "]", {}).size.values, 4'000'000);
   EXPECT_NO_THROW(parse_yaml(text + "]", {}));
-  EXPECT_THROW(scan_yaml_size(text + "1]", {}), InputError);
+  EXPECT_THROW(scan_yaml(text + "1]", {}), InputError);
+}
+
+TEST(YamlSize, CommentsAreNoLongValue) {
+  std::string comments;
+  while (comments.size() < 1'200'000) comments += "  # " + std::string(70, '.') + "\n";
+  EXPECT_EQ(parse_yaml(comments + "a: 1\n" + comments + "b: 2\n", {}).entries().size(), 2);
 }
 
 TEST(YamlSize, TheScanNeverCountsMoreThanTheParserInEditedDocuments) {
@@ -74,7 +80,7 @@ TEST(YamlSize, TheScanNeverCountsMoreThanTheParserInEditedDocuments) {
       continue;
     }
     ++valid;
-    const YamlSize scanned = scan_yaml_size(text, {});
+    const YamlSize scanned = scan_yaml(text, {}).size;
     EXPECT_TRUE(scanned.values <= parsed.values && scanned.depth <= parsed.depth) << text;
   }
   EXPECT_GT(valid, 1000);
