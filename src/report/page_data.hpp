@@ -14,7 +14,8 @@ using PageData = nlohmann::json;
 /// The bytes of a result file. Every fault, here and below, is an InputError that names the file.
 std::string read_result(const std::filesystem::path& path);
 
-PageData read_json_object(const std::filesystem::path& path);
+/// Refuses one of another `format_version`.
+PageData read_json_object(const std::filesystem::path& path, int format_version);
 
 /// A table's header. `known` is one of its columns.
 std::vector<std::string> read_header(const std::filesystem::path& path, const std::string& known);

@@ -13,10 +13,14 @@ std::string read_result(const std::filesystem::path& path) {
   return InputFiles().read(path, {}, max_bytes);
 }
 
-PageData read_json_object(const std::filesystem::path& path) {
+PageData read_json_object(const std::filesystem::path& path, int format_version) {
   PageData json = parse_json(read_result(path), path);
   if (!json.is_object())
     throw InputError({path}, "this is not the JSON that trainyard wrote; run the experiment again");
+  if (const Json& written = member(json, "format_version"); written.is_number() && written != format_version)
+    throw InputError({path}, fmt::format("these results are in format {}, and this trainyard reads format "
+                                         "{}; make the report with the release that wrote them",
+                                         written.dump(), format_version));
   return json;
 }
 

@@ -7,6 +7,7 @@
 #include "experiment/quantities.hpp"
 #include "experiment/yaml.hpp"
 #include "report/page_data.hpp"
+#include "results/json_files.hpp"
 
 namespace trainyard {
 namespace {
@@ -47,6 +48,8 @@ PageData hottest_links(const std::filesystem::path& path) {
 }  // namespace
 
 PageData run_data(const std::filesystem::path& folder) {
+  PageData summary = read_json_object(folder / "summary.json", results_format_version);
+  summary.erase("groups");
   const std::filesystem::path settings = folder / "experiment.yaml";
   const Field experiment(parse_yaml(read_result(settings), {settings, folder}));
   const auto word = [&](const char* key) { return experiment[key].text("the value that trainyard wrote"); };
@@ -61,8 +64,7 @@ PageData run_data(const std::filesystem::path& folder) {
       {"setting", fmt::format("{} topology · {} network · {} · scheduler {} · policy {}",
                               word("cluster.topology"), word("network.model"), word("collective.algorithm"),
                               word("collective.scheduler"), word("dispatch.policy"))}};
-  data["summary"] = read_json_object(folder / "summary.json");
-  data["summary"].erase("groups");
+  data["summary"] = std::move(summary);
   data["jobs"] = jobs_of(folder / "jobs.csv");
   data["links"] = hottest_links(folder / "links.csv");
   data["profile"] = timeline_data(folder / "profiles");

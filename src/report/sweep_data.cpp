@@ -5,6 +5,7 @@
 #include "core/json_input.hpp"
 #include "experiment/quantities.hpp"
 #include "report/page_data.hpp"
+#include "results/json_files.hpp"
 
 namespace trainyard {
 namespace {
@@ -69,7 +70,7 @@ PageData distributions_of(const PageData& runs, const std::map<std::string, fs::
 }  // namespace
 
 PageData sweep_data(const fs::path& folder) {
-  const PageData about = read_json_object(folder / "sweep.json");
+  const PageData about = read_json_object(folder / "sweep.json", sweep_format_version);
   const fs::path summary = folder / "sweep_summary.csv";
   const std::vector<std::string> header = read_header(summary, "runs");
   const auto first_number = std::find(header.begin(), header.end(), "runs");

@@ -10,6 +10,9 @@ namespace trainyard {
 /// Rises when a result file changes in a way that could break a reader.
 inline constexpr int results_format_version = 1;
 
+/// The same for a sweep's folder.
+inline constexpr int sweep_format_version = 1;
+
 /// The text of summary.json.
 std::string summary_json(const Summary& summary);
 

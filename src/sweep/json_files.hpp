@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "results/json_files.hpp"
 #include "sweep/columns.hpp"
 
 // The JSON files that a sweep reads and writes.
@@ -9,7 +10,6 @@
 namespace trainyard {
 
 /// Rises when a sweep's folder or tables change in a way that could break a reader.
-inline constexpr int sweep_format_version = 1;
 
 /// sweep.json, which says whose a folder is.
 struct SweepManifest {

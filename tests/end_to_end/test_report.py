@@ -245,6 +245,14 @@ def test_names_lose_only_the_apostrophe_that_guards_them_in_a_table(tmp_path):
     assert '"name":' + json.dumps(names, separators=",:") in summary.with_name("report.html").read_text()
 
 
+@pytest.mark.parametrize("name, beside", [("summary.json", "jobs.csv"), ("sweep.json", "sweep.csv")])
+def test_results_of_a_later_format_are_refused(tmp_path, name, beside):
+    (tmp_path / name).write_text('{"format_version": 2}')
+    (tmp_path / beside).touch()
+    done = subprocess.run([PROGRAM, "report", tmp_path], capture_output=True, text=True)
+    assert done.returncode == 2 and f"{name}: these results are in format 2" in done.stderr
+
+
 def test_a_killed_sweep_is_told_how_to_get_its_tables(tmp_path):
     (tmp_path / "sweep.json").write_text('{"name": "study", "format_version": 1}')
     done = subprocess.run([PROGRAM, "report", tmp_path], capture_output=True, text=True)
