@@ -52,7 +52,7 @@ def test_the_tables_are_current(runs):
     assert {row[0] for row in rows} == set(runs)
     for name, *hours in rows:
         simulated = [runs[name][figure] / 3600 for figure in ("mean_wait_s", "mean_run_s", "mean_jct_s")]
-        assert simulated == pytest.approx([float(figure) for figure in hours], abs=0.1), name
+        assert simulated == pytest.approx([float(figure) for figure in hours], abs=0.01), name
 
 
 def test_the_answer_follows(runs):
