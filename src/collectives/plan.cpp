@@ -1,7 +1,7 @@
 #include "collectives/plan.hpp"
 
 #include "collectives/algorithms/algorithms.hpp"
-#include "core/errors.hpp"
+#include "collectives/plan_limits.hpp"
 
 namespace trainyard {
 namespace {
@@ -11,11 +11,13 @@ Plan plan_operation(const CommunicatorSpec& spec, const std::string& algorithm,
   const auto count = static_cast<uint32_t>(spec.members.size());
   switch (spec.operation) {
     case Operation::all_reduce:
+      check_plan_members(algorithm, count);
       return lookup(algorithms(), algorithm).all_reduce(spec.members, cluster);
     case Operation::reduce_scatter:
     case Operation::all_gather:
       return {.stages = {ring_stage(0, count, 1)}};
     case Operation::all_to_all:
+      check_plan_members("all_to_all", count);
       return {.stages = {exchange_stage(count)}};
     case Operation::send:
       if (spec.members[0].worker != spec.members[1].worker) return {.stages = {Stage{Transfer{0, 1}}}};
@@ -35,13 +37,6 @@ const Registry<AlgorithmEntry>& algorithms() {
       {"parameter_server", "every worker serves an equal share to all others", plan_parameter_server},
   };
   return entries;
-}
-
-void check_plan_size(size_t members, uint64_t parts, uint64_t limit) {
-  if (parts > limit)
-    throw InputError({}, "a collective among " + std::to_string(members) +
-                             " workers passes the limit on transfers and their hops; use fewer workers in "
-                             "it, an algorithm other than parameter_server, or network.routing: ecmp");
 }
 
 Plan make_plan(const CommunicatorSpec& spec, const std::string& algorithm, const ClusterSettings& cluster) {

@@ -3,14 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "collectives/algorithms/algorithms.hpp"
+#include "collectives/plan_limits.hpp"
 #include "core/draws.hpp"
 #include "core/sorted.hpp"
 
 namespace trainyard {
 namespace {
-
-constexpr uint64_t max_hops = 1U << 26;
 
 /// The whole packets that hold `share` of `elements`, at least one.
 uint64_t packets_for(Share share, uint64_t elements, uint32_t packet_elements) {
@@ -41,9 +39,10 @@ std::vector<std::vector<Endpoint>> stripe_cards(const std::vector<Member>& membe
   return cards;
 }
 
-/// Judges a large plan by a sample of its routes, since making them all would take seconds and gigabytes.
-void check_sampled_hops(const Plan& plan, const std::vector<std::vector<Endpoint>>& cards,
-                        const Topology& topology) {
+/// Estimates the hops of a large plan from a sample of its routes, since making them all would take seconds
+/// and gigabytes.
+uint64_t sampled_hops(const Plan& plan, const std::vector<std::vector<Endpoint>>& cards,
+                      const Topology& topology) {
   constexpr size_t samples = 61;
   uint64_t hops = 0;
   for (const Stage& stage : plan.stages)
@@ -51,7 +50,7 @@ void check_sampled_hops(const Plan& plan, const std::vector<std::vector<Endpoint
       const Transfer& transfer = stage[sample * stage.size() / samples];
       hops += topology.route(cards[0][transfer.from], cards[0][transfer.to], 0).hops.size() * stage.size();
     }
-  check_plan_size(cards[0].size(), hops / samples * cards.size(), max_hops);
+  return hops / samples * cards.size();
 }
 
 }  // namespace
@@ -109,7 +108,8 @@ RoutedPlan route_plan(const CommunicatorSpec& spec, const std::string& algorithm
   for (uint32_t stripe = 0; plan.in_network && stripe < stripes; ++stripe)
     routed.trees.push_back(topology.aggregation_tree(cards[stripe], draws.bits({job, index, 0, stripe})[0]));
 
-  check_sampled_hops(plan, cards, topology);
+  const bool sprayed = settings.network.routing == Routing::spray;
+  check_plan_hops(sampled_hops(plan, cards, topology), spec.members.size(), sprayed);
   uint64_t hops = 0;
   for (uint32_t stage = 0; stage < plan.stages.size(); ++stage) {
     const auto first_channel = static_cast<uint32_t>(routed.channels.size());
@@ -122,7 +122,7 @@ RoutedPlan route_plan(const CommunicatorSpec& spec, const std::string& algorithm
                         topology.route(cards[stripe][transfer.from], cards[stripe][transfer.to], hash)};
         channel.share.denominator *= stripes;
         for (uint32_t& feeder : channel.fed_by) feeder = first_channel + feeder * stripes + stripe;
-        check_plan_size(spec.members.size(), hops += channel.route.hops.size(), max_hops);
+        check_plan_hops(hops += channel.route.hops.size(), spec.members.size(), sprayed);
         routed.channels.push_back(std::move(channel));
       }
   }

@@ -4,9 +4,12 @@
 #include <map>
 #include <tuple>
 
+#include "collectives/plan_limits.hpp"
 #include "collectives/scheduler.hpp"
 #include "collectives/traffic_tally.hpp"
 #include "lifecycle/planner.hpp"
+#include "lifecycle/stalemate.hpp"
+#include "training/pipelined.hpp"
 
 namespace trainyard {
 namespace {
@@ -48,9 +51,16 @@ std::vector<Request> requests_of(Program& program) {
   }
 }
 
-WorkEstimate estimate_iteration(const Scenario& scenario, const Job& job) {
+WorkEstimate estimate_iteration(const Scenario& scenario, JobId number) try {
   const Settings& settings = scenario.settings;
-  const Deployment deployment = job.recipe->deploy(typical_allocation(job, settings), {settings, 0, 1});
+  const Job& job = scenario.jobs[number];
+  const std::string& algorithm = wanted_algorithm(job, settings);
+  const Allocation allocation = typical_allocation(job, settings);
+  // Replicas all reduce together, and making a million of them first would take seconds.
+  if (settings.network.model != NetworkModel::ideal &&
+      dynamic_cast<const Pipelined*>(job.recipe.get()) == nullptr)
+    check_plan_members(algorithm, allocation.size());
+  const Deployment deployment = job.recipe->deploy(allocation, {settings, 0, 1});
   const bool chunked = scenario.scheduler().uses_chunks;
   WorkEstimate estimate;
   std::vector<TrafficTally> tallies(deployment.communicators.size());
@@ -65,7 +75,6 @@ WorkEstimate estimate_iteration(const Scenario& scenario, const Job& job) {
   }
   if (settings.network.model == NetworkModel::ideal || tallies.empty()) return estimate;
 
-  const std::string& algorithm = wanted_algorithm(job, settings);
   std::vector<PlannedPackets> links(scenario.topology->links().size());
   for (uint32_t index = 0; index < tallies.size(); ++index)
     tallies[index].book(
@@ -75,6 +84,8 @@ WorkEstimate estimate_iteration(const Scenario& scenario, const Job& job) {
   if (settings.network.model == NetworkModel::packet)
     estimate.seconds += estimate.packet_hops * seconds_per_hop;
   return estimate;
+} catch (const PlanTooLarge& error) {
+  throw PlanTooLarge(describe_job(scenario, number) + ": " + error.what());
 }
 
 }  // namespace
@@ -89,10 +100,11 @@ WorkEstimate estimate_work(const Scenario& scenario) {
 
   std::map<std::tuple<const Recipe*, uint32_t, std::string, std::vector<WorkerId>>, WorkEstimate> kinds;
   WorkEstimate total;
-  for (const Job& job : scenario.jobs) {
+  for (JobId number = 0; number < scenario.jobs.size(); ++number) {
+    const Job& job = scenario.jobs[number];
     if (!job.recipe || job.rejected) continue;
     const auto [kind, is_new] = kinds.try_emplace({job.recipe.get(), job.gpus, job.algorithm, job.pinned});
-    if (is_new) kind->second = estimate_iteration(scenario, job);
+    if (is_new) kind->second = estimate_iteration(scenario, number);
     auto iterations = static_cast<double>(job.iterations);
     if (job.background)
       iterations = std::min(iterations, horizon.in_ps() / std::max(job.recipe->ideal_time(1).in_ps(), 1.0));

@@ -1,5 +1,6 @@
 #include "session/prepare.hpp"
 
+#include "collectives/plan_limits.hpp"
 #include "dispatch/dispatcher.hpp"
 #include "monitors/run_monitors.hpp"
 #include "session/calibration.hpp"
@@ -50,7 +51,11 @@ PreparedRun prepare(Experiment experiment, const Extensions& extensions, InputFi
                   {},
                   std::move(workload.warnings)};
   check_monitors(run.experiment.monitors, run.scenario);
-  run.estimate = estimate_work(run.scenario);
+  try {
+    run.estimate = estimate_work(run.scenario);
+  } catch (const PlanTooLarge& error) {
+    run.experiment.written["workload"].refuse(error.what());
+  }
   add_warnings(run);
   return run;
 }

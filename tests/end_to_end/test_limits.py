@@ -41,9 +41,9 @@ def aliases(levels):
     return "l0: &l0 [x]\n" + "".join(f"l{n}: &l{n} [{', '.join([f'*l{n - 1}'] * 10)}]\n" for n in range(1, levels))
 
 
-def all_to_all(racks, routing="ecmp"):
+def one_collective(racks, routing="ecmp", algorithm="parameter_server"):
     return (f"cluster: {{racks: {racks}, workers_per_rack: 16, gpus_per_worker: 1, topology: leaf_spine}}\n"
-            f"network: {{routing: {routing}}}\ncollective: {{algorithm: parameter_server}}\n"
+            f"network: {{routing: {routing}}}\ncollective: {{algorithm: {algorithm}}}\n"
             f"workload: {{jobs: [{{model: bert, gpus: {racks * 16}, iterations: 1}}]}}")
 
 
@@ -89,8 +89,11 @@ CASES = {
     "profile's size": case("limit of 16 MiB", PROFILE, zeros((16 << 20) + 1)),
     "config's size": case("limit of 1 MiB", CONFIG, zeros((1 << 20) + 1)),
     "transformer's layers": case("to 4,096", JOB + "models: {m: {transformer: {n_embd: 8, n_head: 1, n_layer: 4097}}}"),
-    "plan's workers": case("among 2064 workers passes the limit", all_to_all(129)),
-    "plan's hops": case("among 2048 workers passes the limit", all_to_all(128, "spray")),
+    "plan's workers": case("e.yaml:4: workload: job 0 (job0): a collective among 2064", one_collective(129)),
+    "plan's halvings": case("limit of 131,071", one_collective(8192, algorithm="halving_doubling")),
+    "plan's halvings in the largest cluster": case(
+        "limit of 131,071", one_collective(65536, algorithm="halving_doubling").replace("leaf_spine", "tree")),
+    "plan's hops": case("among 2048 workers passes the limit", one_collective(128, "spray")),
     "import's size": case("limit of 1024 MiB", content=zeros((1 << 30) + 1), command=IMPORT),
     "decompressed size": case("limit of 1024 MiB", content=repeated(b"", gzip.compress(b" " * 2**20), 1025),
                               command=IMPORT),

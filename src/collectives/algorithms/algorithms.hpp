@@ -20,7 +20,4 @@ Stage ring_stage(MemberId first, uint32_t count, uint32_t laps);
 /// Each of `count` members sends one `count`th to every other.
 Stage exchange_stage(uint32_t count);
 
-/// Throws InputError if a plan of so many `parts` (transfers, or links of routes) would not fit in memory.
-void check_plan_size(size_t members, uint64_t parts, uint64_t limit);
-
 }  // namespace trainyard

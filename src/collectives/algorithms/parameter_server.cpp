@@ -3,8 +3,6 @@
 namespace trainyard {
 
 Stage exchange_stage(uint32_t count) {
-  constexpr uint64_t max_transfers = 1U << 22;
-  check_plan_size(count, uint64_t{count} * (count - 1), max_transfers);
   Stage stage;
   stage.reserve(uint64_t{count} * (count - 1));
   // Each begins with its successor, so that the first packets do not all head for one member.
