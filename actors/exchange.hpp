@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "actors/messages.hpp"
-#include "network/packet/packet.hpp"
+#include "network/packet/batch.hpp"
 
 namespace trainyard {
 

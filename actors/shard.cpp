@@ -6,30 +6,24 @@ namespace trainyard {
 
 Shard::Shard(ActorRuntime& runtime, const Settings& settings, const Topology& topology,
              const Partition& partition, uint32_t index, bool priorities, Exchange& exchange,
-             WallLog wall_log, std::shared_ptr<packet::ThreadGroup> group)
+             WallLog wall_log, const std::shared_ptr<packet::ThreadGroup>& group)
     : partition_(partition),
       index_(index),
       exchange_(exchange),
-      fabric_(settings, topology, partition, index, priorities, std::move(group)),
+      mail_(exchange, index, partition.shards(), group.get()),
+      fabric_(settings, topology, partition, index, priorities, group),
       office_(runtime, index, settings.cluster.workers(), std::move(wall_log)) {
   spawn_fabric(office_, fabric_);
 }
 
 void Shard::prepare(Turn turn) {
-  const double began = office_.wall_log().on() ? office_.wall_log().now() : 0;
-  const std::span<packet::Batch> outgoing = exchange_.batches_from(index_, turn.side);
-  for (uint32_t other = 0; other < partition_.shards(); ++other) {
-    if (other == index_) continue;
-    const auto& incoming = exchange_.batches_from(other, 1 - turn.side)[index_].crossings;
-    if (!incoming.empty()) fabric_.receive(incoming);
-    outgoing[other].reuse();
-  }
-  fabric_.begin_window(turn.window, outgoing, arrivals_);
+  const double began = clock();
+  fabric_.begin_window(turn.window, mail_.swap(turn.side, fabric_), arrivals_);
   log(began, WallSpan::Activity::window);
 }
 
 TurnStatus Shard::run(Turn turn) {
-  const double began = office_.wall_log().on() ? office_.wall_log().now() : 0;
+  const double began = clock();
   TurnStatus status{.events = fabric_.window_events()};
   Mailbag& commands = exchange_.commands()[index_];
   const bool has_messages = !commands.letters.empty() || office_next_ <= turn.window;
@@ -58,8 +52,14 @@ TurnStatus Shard::run(Turn turn) {
   return status;
 }
 
+void Shard::begin_leftovers() {
+  const double began = clock();
+  fabric_.begin_leftovers();
+  log(began, WallSpan::Activity::window);
+}
+
 void Shard::finish_leftovers() {
-  const double began = office_.wall_log().on() ? office_.wall_log().now() : 0;
+  const double began = clock();
   fabric_.finish_leftovers();
   log(began, WallSpan::Activity::window);
 }

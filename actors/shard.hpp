@@ -1,6 +1,6 @@
 #pragma once
 
-#include "actors/exchange.hpp"
+#include "actors/packet_mail.hpp"
 #include "actors/post_office.hpp"
 #include "actors/sync/window_loop.hpp"
 #include "network/packet/packet_fabric.hpp"
@@ -20,21 +20,26 @@ class alignas(64) Shard final : public ShardSide {
   /// Everything given by reference must outlive it.
   Shard(ActorRuntime& runtime, const Settings& settings, const Topology& topology, const Partition& partition,
         uint32_t index, bool priorities, Exchange& exchange, WallLog wall_log,
-        std::shared_ptr<packet::ThreadGroup> group = nullptr);
+        const std::shared_ptr<packet::ThreadGroup>& group = nullptr);
 
   void prepare(Turn turn) override;
   TurnStatus run(Turn turn) override;
+  void begin_leftovers() override;
   void finish_leftovers() override;
+  void fetch_mail(Turn turn) override { mail_.fetch(turn.side); }
   void waited(double seconds) override;
 
   ShardResult result();
 
  private:
+  /// The wall log's clock, which is not read while the log is off.
+  double clock() { return office_.wall_log().on() ? office_.wall_log().now() : 0; }
   void log(double began, WallSpan::Activity activity);
 
   const Partition& partition_;
   uint32_t index_;
   Exchange& exchange_;
+  PacketMail mail_;
   PacketFabric fabric_;
   PostOffice office_;
   std::vector<Arrival> arrivals_;

@@ -51,7 +51,7 @@ TurnReport HostedShards::take_turn(TurnOrder order) {
   take_in(order);
   run_window(order.window, report);
   for (const Parcel& parcel : order.parcels)
-    exchange_.batches_from(parcel.from, 1 - last_.side)[parcel.to].crossings.clear();
+    exchange_.batches_from(parcel.from, 1 - last_.side)[parcel.to].clear();
 
   const Clock::time_point deadline = Clock::now() + longest_stretch;
   while (report.reports.empty() && report.parcels.empty() && next_ < order.horizon && Clock::now() < deadline)
@@ -63,9 +63,12 @@ void HostedShards::take_in(TurnOrder& order) {
   for (Parcel& parcel : order.parcels) {
     expect(parcel.from < lease_.shards && !lease_.holds(parcel.from) && lease_.holds(parcel.to),
            "packets are for a shard that is not here");
-    for (const packet::Crossing& crossing : parcel.crossings)
-      expect(crossing.packet.slot < settings_.network.slots, "a packet has an unknown slot");
-    exchange_.batches_from(parcel.from, last_.side)[parcel.to].crossings = std::move(parcel.crossings);
+    packet::Batch& batch = exchange_.batches_from(parcel.from, last_.side)[parcel.to];
+    batch.clear();
+    for (const auto& [at, step, packet] : parcel.crossings) {
+      expect(packet.slot < settings_.network.slots, "a packet has an unknown slot");
+      batch.add(at, step, packet);
+    }
   }
   for (Bag& bag : order.commands) {
     expect(lease_.holds(bag.shard) && exchange_.commands()[bag.shard].letters.empty(),
@@ -114,9 +117,12 @@ void HostedShards::gather(uint32_t shard, TurnReport& report) {
   if (std::vector<Letter>& letters = exchange_.reports(last_.side)[shard].letters; !letters.empty())
     report.reports.push_back({shard, std::exchange(letters, {})});
   const std::span<packet::Batch> batches = exchange_.batches_from(shard, last_.side);
-  for (uint32_t to = 0; to < lease_.shards; ++to)
-    if (!lease_.holds(to) && !batches[to].crossings.empty())
-      report.parcels.push_back({shard, to, std::exchange(batches[to].crossings, {})});
+  for (uint32_t to = 0; to < lease_.shards; ++to) {
+    const std::span<const packet::Crossing> crossings = batches[to].crossings();
+    if (lease_.holds(to) || crossings.empty()) continue;
+    report.parcels.push_back({shard, to, {crossings.begin(), crossings.end()}});
+    batches[to].clear();
+  }
 }
 
 std::vector<ShardResult> HostedShards::results() {

@@ -87,7 +87,7 @@ class WindowLoop {
   };
 
   /// A thread's word to the others at the end of a turn.
-  struct alignas(64) Notice {
+  struct alignas(128) Notice {
     std::atomic<uint64_t> turns = 0;
     TurnStatus status;
     bool failed = false;
@@ -170,6 +170,20 @@ class WindowLoop {
     return status;
   }
 
+  /// Another core's writes take up to a few hundred nanoseconds to read, which the leftovers hide from the
+  /// slowest thread: the one that all others wait for.
+  void do_leftovers(const Lane& lane, const Position& position) const {
+    const Turn turn = position.turn();
+    for (const Lane& other : lanes_) __builtin_prefetch(&other.notices[turn.side]);
+    for (ShardSide* shard : lane.shards) shard->begin_leftovers();
+    const auto has_ended = [&](const Lane& other) {
+      return other.notices[turn.side].turns.load(std::memory_order_acquire) > position.turns;
+    };
+    if (std::all_of(lanes_.begin(), lanes_.end(), has_ended))
+      for (ShardSide* shard : lane.shards) shard->fetch_mail(turn);
+    for (ShardSide* shard : lane.shards) shard->finish_leftovers();
+  }
+
   /// A thread that has failed does no more work, but keeps step until it has told the others.
   template <class Work>
   static void attempt(Lane& lane, Work work) {
@@ -193,9 +207,7 @@ class WindowLoop {
       lane.notices[side].status = status;
       lane.notices[side].failed = failed;
       lane.notices[side].turns.store(position.turns + 1, std::memory_order_release);
-      attempt(lane, [&] {
-        for (ShardSide* shard : lane.shards) shard->finish_leftovers();
-      });
+      attempt(lane, [&] { do_leftovers(lane, position); });
       for (const Lane& other : lanes_) {
         if (&other == &lane) continue;
         wait(lane, other.notices[side].turns, position.turns + 1);

@@ -12,7 +12,7 @@ namespace trainyard {
 struct Turn {
   Window window = 0;
   unsigned side = 0;
-  bool may_leave_some = false;  ///< Whether `ShardSide::finish_leftovers` follows.
+  bool may_leave_some = false;  ///< Whether the calls for leftovers follow.
 };
 
 /// What shards know after a turn.
@@ -54,8 +54,13 @@ class ShardSide {
   /// Handles everything in the window. Whatever it sends must be for later ones.
   virtual TurnStatus run(Turn turn) = 0;
 
-  /// Does what `run` has left because no other shard waits for it, while other threads catch up.
+  /// Each does about half of what `run` has left because no other shard waits for it, while other threads
+  /// catch up.
+  virtual void begin_leftovers() {}
   virtual void finish_leftovers() {}
+
+  /// All shards have ended `turn`, so their mail can be on its way to this core during the leftovers.
+  virtual void fetch_mail(Turn /*turn*/) {}
 
   /// Its thread has just spent `seconds` waiting for others.
   virtual void waited(double /*seconds*/) {}

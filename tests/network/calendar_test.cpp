@@ -58,6 +58,35 @@ TEST(Calendar, OrdersEachWorkersEventsAsAPlainSortDoes) {
     }
 }
 
+TEST(Calendar, KeepsEachLaneInOrderWhileTheBusiestOneChanges) {
+  constexpr StepId steps = 40;
+  Lanes lanes;
+  lanes.resize(steps);
+  for (StepId step = 0; step < steps; ++step) lanes.put_at_worker(step, step);
+  const auto by_step = [](const Plain& a, const Plain& b) { return std::get<1>(a) < std::get<1>(b); };
+
+  std::mt19937 random(2);
+  // The least width is 86 bytes at 100 Tbps.
+  for (const Tick ticks : {Tick{7}, Partition::max_lookahead_ps}) {
+    Calendar calendar(ticks);
+    for (Window window = 1; window < 1200; ++window) {
+      std::vector<Plain> expected;
+      for (uint32_t added = 0; added < 400; ++added) {
+        const auto step = static_cast<StepId>(added % 4 == 0 ? random() % steps : window / 300);
+        const auto offset = static_cast<Tick>(random() % ticks);
+        calendar.schedule(window * ticks + offset, step, {added});
+        expected.emplace_back(offset, step, added);
+      }
+      calendar.turn_to(window, window * ticks);
+      std::vector<Plain> taken = plain(calendar.take_rest(lanes));
+      std::sort(expected.begin(), expected.end());
+      std::stable_sort(expected.begin(), expected.end(), by_step);
+      std::stable_sort(taken.begin(), taken.end(), by_step);
+      ASSERT_TRUE(taken == expected) << "window " << window << " of " << ticks << " ticks";
+    }
+  }
+}
+
 TEST(Calendar, GivesTheEventsBeforeACommandFirst) {
   Calendar calendar(width);
   for (const Tick offset : {30, 10, 20}) calendar.schedule(width + offset, 0, {});
@@ -117,7 +146,7 @@ TEST(StepNumbers, AreLimitedOnlyByThoseInUseAtOnce) {
     if (numbers.worth_recycling()) numbers.recycle();
   }
   EXPECT_LT(numbers.end(), 20'000U);
-  EXPECT_THROW(numbers.take((size_t{1} << 26) + 1), RunError);
+  EXPECT_THROW(numbers.take((size_t{1} << 26) + 1), InputError);
 }
 
 }  // namespace

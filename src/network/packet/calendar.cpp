@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/causality.hpp"
+#include "network/packet/prefetch.hpp"
 
 namespace trainyard::packet {
 
@@ -60,14 +61,25 @@ void Calendar::detach(size_t bucket) {
   occupied_[bucket / 64] &= ~(uint64_t{1} << bucket % 64);
   --occupied_count_;
   for (Block* block = block_before(tail); block != nullptr; block = block->previous) {
-    for (size_t offset = 64; offset < block_bytes; offset += 64)
-      __builtin_prefetch(reinterpret_cast<const char*>(block) + offset);
     Event* first = block->events.data();
     const size_t count = due_.count == 0 ? static_cast<size_t>(tail - first) : block->events.size();
+    if (due_.count != 0) prefetch_to_read(block, block_bytes);
     due_.spans.emplace_back(first, count);
     due_.count += count;
   }
   std::reverse(due_.spans.begin(), due_.spans.end());
+}
+
+// Events written long ago have left the cache, and a chain of blocks can be followed only one miss at a time.
+void Calendar::prefetch_after(uint64_t window) const {
+  if (Event* tail = tails_[(window + 2) % buckets]) {
+    const Event* first = block_before(tail)->events.data();
+#pragma GCC unroll 8
+    for (size_t event = 0; event < block_bytes / sizeof(Event); event += cache_line_bytes / sizeof(Event))
+      __builtin_prefetch(std::min<const Event*>(first + event, tail));
+  }
+  if (Event* tail = tails_[(window + 1) % buckets])
+    if (const Block* previous = block_before(tail)->previous) prefetch_to_read(previous, block_bytes);
 }
 
 void Calendar::release(std::span<const Event> copied) {
@@ -99,6 +111,7 @@ size_t Calendar::turn_to(Window window, Tick start) {
     some_from_far_ = true;
   }
   detach(static_cast<uint64_t>(window) % buckets);
+  prefetch_after(window);
   return due_.count;
 }
 

@@ -78,6 +78,7 @@ class Calendar {
   Event* extend(size_t bucket);
   void schedule_far(Tick at, StepId step, Packet packet);
   void detach(size_t bucket);
+  void prefetch_after(uint64_t window) const;
   /// Frees the blocks of `due_`, whose events are now `copied`.
   void release(std::span<const Event> copied);
 

@@ -10,6 +10,7 @@ namespace {
 /// Up to this many events are sorted by insertion alone.
 constexpr size_t few_events = 8;
 
+constexpr uint32_t sorts_per_sample = 32;
 constexpr uint64_t bins_per_event = 3;
 constexpr uint64_t most_bins = uint64_t{1} << (64 - Event::bin_shift);
 
@@ -44,22 +45,19 @@ std::span<const Event> EventSorter::as_added(const Pieces& pieces) {
 }
 
 // A counting sort into several bins per event leaves little to do.
-template <class LaneOf>
-std::span<const Event> EventSorter::sort(const Pieces& pieces, uint64_t lanes, LaneOf lane_of) {
+template <class PlaceOf>
+std::span<const Event> EventSorter::sort(const Pieces& pieces, PlaceOf place_of) {
   Event* const sorted = room_for(pieces.count);
   if (pieces.count <= few_events) {
     as_added(pieces);
   } else {
-    constexpr int fraction_bits = 44;
     const uint64_t bins = std::min(bins_per_event * pieces.count / sums_at_once * sums_at_once, most_bins);
-    const uint64_t width = width_;
-    const uint64_t scale = (bins << fraction_bits) / (lanes * width);
     bin_starts_.assign(bins, 0);
     uint32_t* const starts = bin_starts_.data();
     for (const auto piece : pieces.spans)
       for (Event& event : piece) {
-        const uint64_t place = lane_of(event.step()) * width + (event.key >> Event::step_bits);
-        const uint64_t bin = place * scale >> fraction_bits;
+        const uint64_t bin =
+            place_of(event.step(), event.key >> Event::step_bits) * bins >> LaneShares::place_bits;
         event.key |= bin << Event::bin_shift;
         ++starts[bin];
       }
@@ -72,12 +70,19 @@ std::span<const Event> EventSorter::sort(const Pieces& pieces, uint64_t lanes, L
 }
 
 std::span<const Event> EventSorter::by_time(const Pieces& pieces) {
-  return sort(pieces, 1, [](StepId /*step*/) { return uint64_t{0}; });
+  const uint64_t per_tick = (uint64_t{1} << LaneShares::place_bits) / width_;
+  return sort(pieces, [per_tick](StepId /*step*/, uint64_t offset) { return offset * per_tick; });
 }
 
 std::span<const Event> EventSorter::by_lane(const Pieces& pieces, const Lanes& lanes) {
-  return sort(pieces, uint64_t{1} << Lanes::bits,
-              [by_step = lanes.by_step()](StepId step) { return uint64_t{by_step[step]}; });
+  const uint8_t* const lane_of = lanes.by_step();
+  if (pieces.count > few_events && ++sorts_by_lane_ % sorts_per_sample == 0) {
+    for (const auto piece : pieces.spans)
+      for (const Event& event : piece) shares_.count(lane_of[event.step()]);
+    shares_.follow_counts();
+  }
+  return sort(pieces,
+              [this, lane_of](StepId step, uint64_t offset) { return shares_.place(lane_of[step], offset); });
 }
 
 }  // namespace trainyard::packet

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "network/packet/event.hpp"
-#include "network/packet/lanes.hpp"
+#include "network/packet/lane_shares.hpp"
 
 namespace trainyard::packet {
 
@@ -20,7 +20,7 @@ class EventSorter {
   /// So many stale events follow those returned, which lets a loop look ahead without a test.
   static constexpr size_t readable_beyond = 12;
 
-  explicit EventSorter(Tick width) : width_(width) {}
+  explicit EventSorter(Tick width) : width_(width), shares_(width) {}
 
   std::span<const Event> as_added(const Pieces& pieces);
   std::span<const Event> by_time(const Pieces& pieces);
@@ -30,12 +30,14 @@ class EventSorter {
 
  private:
   Event* room_for(size_t count);
-  template <class LaneOf>
-  std::span<const Event> sort(const Pieces& pieces, uint64_t lanes, LaneOf lane_of);
+  template <class PlaceOf>
+  std::span<const Event> sort(const Pieces& pieces, PlaceOf place_of);
 
   uint64_t width_;
   std::vector<uint32_t> bin_starts_;
   std::vector<Event> sorted_;  ///< After one that comes before all others.
+  uint32_t sorts_by_lane_ = 0;
+  LaneShares shares_;
 };
 
 }  // namespace trainyard::packet

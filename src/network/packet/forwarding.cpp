@@ -21,14 +21,7 @@ namespace {
   if (exit.kind == Exit::local) {
     in_switches_.schedule(arrival, exit.next, packet);
   } else if (exit.kind == Exit::contribution) {
-    // Slots are seldom in the cache, and a loop of their own waits for many at once.
-    __builtin_prefetch(exit.join);
-    if (contribution_count_ == contributions_.size()) [[unlikely]]
-      contributions_.resize(2 * contribution_count_ + 16);
-    Contribution& contribution = contributions_[contribution_count_++];
-    contribution.join = exit.join;
-    contribution.arrival = arrival;
-    contribution.packet = packet;
+    adder_.put(*exit.join, arrival, packet);
   } else if (exit.kind == Exit::ordered_result) {
     const int32_t left = lead(0, packet.sequence);
     if (left > static_cast<int32_t>(slots_))
@@ -199,10 +192,14 @@ std::span<const Event> Wires::unawaited_among(std::span<const Event> events) con
   return {std::find_if(events.rbegin(), events.rend(), awaited).base(), events.end()};
 }
 
-void Wires::finish_leftovers() {
+void Wires::begin_leftovers() {
   run_in_switches(std::exchange(left_in_switches_, {}));
-  run_at_workers(workers_hear_in_order_ ? at_workers_.take_rest_as_scheduled()
-                                        : at_workers_.take_rest(lanes_));
+  left_at_workers_ =
+      workers_hear_in_order_ ? at_workers_.take_rest_as_scheduled() : at_workers_.take_rest(lanes_);
+}
+
+void Wires::finish_leftovers() {
+  run_at_workers(std::exchange(left_at_workers_, {}));
   settle_joins();
 }
 
@@ -226,6 +223,7 @@ Window Wires::end_window(bool may_leave_some) {
   run_in_switches(events.first(events.size() - left_in_switches_.size()));
   settle_joins();
   if (leaves_some && (at_workers_.has_rest() || !left_in_switches_.empty())) return window_ + 1;
+  begin_leftovers();
   finish_leftovers();
   const Tick end = window_start_ + width_;
   const Tick next_departure = drain_all(end);

@@ -1,79 +1,46 @@
 // Sums of contributions, and what comes from other shards.
 
-#include <utility>
-
 #include "core/causality.hpp"
 #include "network/packet/wires.hpp"
 
 namespace trainyard::packet {
-namespace {
 
-/// Adds one part to its slot, and says whether it was the last. `at` and `packet` become those of the sum so
-/// far.
-template <bool priorities>
-[[gnu::always_inline]] inline bool add_part(Join& join, Tick& at, Packet& packet) {
-  Join::Slot& slot = join.slots[packet.slot];
-  __builtin_prefetch(&slot + 4);
-  if constexpr (priorities) {
-    uint16_t& priority = join.priorities[packet.slot];
-    if (at > slot.latest || (at == slot.latest && packet.priority > priority)) priority = packet.priority;
-    packet.priority = priority;
-  }
-  // A slot's earlier uses lie in the past, so its time needs no resetting.
-  at = slot.latest = std::max(slot.latest, at);
-  const uint32_t parts = slot.parts + 1;
-  const bool complete = parts == join.parts;
-  slot.parts = parts * !complete;
-  return complete;
-}
-
-}  // namespace
-
-template <bool priorities>
-void Wires::add_contributions() {
-  for (const Contribution& contribution :
-       std::span(contributions_).first(std::exchange(contribution_count_, 0))) {
-    Join& join = *contribution.join;
-    Tick at = contribution.arrival;
-    Packet packet = contribution.packet;
-    uint32_t& local_parts = join.slots[packet.slot].local_parts;
-    const bool complete = add_part<priorities>(join, at, packet);
-    if (++local_parts != join.local_parts) continue;
-    local_parts = 0;
-    for (const uint32_t shard : join.leaders) cross(shard, at, join.step, packet);
-    if (!complete) continue;
-    for (Calendar* calendar : join.calendars) calendar->schedule(at, join.step, packet);
-    // Another shard of the group may have ended its window already.
-    earliest_crossing_ = std::min(earliest_crossing_, at);
-  }
+void Wires::schedule_sums(std::span<const Part> sums) {
+  for (const Part& sum : sums)
+    sum.join->calendars.for_each(
+        [&](Calendar* calendar) { calendar->schedule(sum.arrival, sum.join->step, sum.packet); });
 }
 
 void Wires::settle_joins() {
-  port_kind_ == PortKind::queued ? add_contributions<true>() : add_contributions<false>();
+  if (adder_.empty()) return;
+  const std::span<const Part> parts = adder_.add_contributions(port_kind_ == PortKind::queued);
+  Tick earliest = earliest_crossing_;
+  for (const Part& part : parts) {
+    const Join& join = *part.join;
+    join.leaders.for_each(
+        [&](uint32_t shard) { outgoing_[shard].add(part.arrival, join.step, part.packet); });
+    // Even a sum that stays in this group may be for a shard that has ended its window already.
+    earliest = std::min(earliest, part.arrival);
+  }
+  earliest_crossing_ = earliest;
+  schedule_sums(adder_.count_own(parts));
 }
 
-template <bool priorities>
-void Wires::receive_parts(std::span<const Crossing> crossings) {
+void Wires::receive(std::span<const Crossing> crossings) {
+  prefetch_to_read(crossings.data(), Batch::lookahead * sizeof(Crossing));
   for (const Crossing& crossing : crossings) {
+    prefetch_to_read(&crossing + Batch::lookahead, 1);
     if (crossing.at < window_start_ + width_) [[unlikely]]
       throw CausalityError("a packet from another shard", Time::ps(window_start_ + width_ - crossing.at));
     if (crossing.step >= destinations_.size()) [[unlikely]]
       throw RunError("another shard sent a packet of no open communicator");
-    const auto [join, own_calendar] = destinations_[crossing.step];
-    if (join == nullptr) {
-      own_calendar->schedule(crossing.at, crossing.step, crossing.packet);
-      continue;
-    }
-    Tick at = crossing.at;
-    Packet packet = crossing.packet;
-    if (add_part<priorities>(*join, at, packet))
-      for (Calendar* calendar : join->calendars) calendar->schedule(at, crossing.step, packet);
+    const auto [join, calendar] = destinations_[crossing.step];
+    if (join == nullptr)
+      calendar->schedule(crossing.at, crossing.step, crossing.packet);
+    else
+      adder_.put(*join, crossing.at, crossing.packet);
   }
-}
-
-void Wires::receive(std::span<const Crossing> crossings) {
-  for (size_t ahead = 0; ahead < crossings.size(); ahead += 2) __builtin_prefetch(&crossings[ahead]);
-  port_kind_ == PortKind::queued ? receive_parts<true>(crossings) : receive_parts<false>(crossings);
+  schedule_sums(adder_.add_parts(port_kind_ == PortKind::queued));
 }
 
 }  // namespace trainyard::packet

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "core/ids.hpp"
@@ -7,11 +8,12 @@
 
 namespace trainyard::packet {
 
-/// Deals steps to a few lanes, so that steps which share a port or any other state share a lane. A window's
+/// Deals steps to lanes, so that steps which share a port or any other state share a lane. A window's
 /// events need an order only within each lane, which spares the sort most of its ties.
 class Lanes {
  public:
-  static constexpr int bits = 6;
+  static constexpr int bits = 8;
+  static constexpr size_t count = size_t{1} << bits;
 
   /// A switch's ports to cards, or its others. Apart, each kind makes a run of like events, whose branches
   /// the processor foresees.

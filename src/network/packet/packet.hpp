@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <vector>
 
 namespace trainyard::packet {
 
@@ -32,28 +31,6 @@ struct Crossing {
   Tick at = 0;
   StepId step = 0;
   Packet packet;
-};
-
-/// What one shard sends another in one window. It has a cache line to itself, since two threads use it in
-/// turn.
-struct alignas(64) Batch {
-  std::vector<Crossing> crossings;
-
-  /// Empties it for the sender, and starts to take its memory back from the receiver's cache.
-  void reuse() {
-    if (crossings.empty()) return;
-    const char* bytes = reinterpret_cast<const char*>(crossings.data());
-    for (size_t offset = 0; offset < crossings.size() * sizeof(Crossing) + 128; offset += 64) {
-#if defined(__x86_64__)
-      asm volatile("prefetchw (%0)"
-                   :
-                   : "r"(bytes + offset));  // The built-in needs a compiler flag to say this.
-#else
-      __builtin_prefetch(bytes + offset, 1);
-#endif
-    }
-    crossings.clear();
-  }
 };
 
 }  // namespace trainyard::packet

@@ -32,8 +32,9 @@ class PacketFabric final : public Fabric {
   void set_priority(Time at, CommunicatorId id, uint32_t priority) override;
 
   /// Returns the next window in which this shard, or one that it has sent to, may have work.
-  /// With `may_leave_some`, work that nothing outside the shard waits for can be left to `finish_leftovers`.
+  /// With `may_leave_some`, work that nothing outside the shard waits for can be left to the next two.
   Window finish_window(bool may_leave_some) { return wires_.end_window(may_leave_some); }
+  void begin_leftovers() { wires_.begin_leftovers(); }
   void finish_leftovers() { wires_.finish_leftovers(); }
 
   /// The number of events in the present window.

@@ -20,9 +20,9 @@ Window Partition::window_of(Time time) const {
     return narrow / lookahead_ps_;
   const Time::Ticks window = time.ticks() / lookahead_ps_;
   if (window > no_window / 2)
-    throw RunError(
-        "the run reaches " + format_seconds(time) +
-        " s, too long for packets on links this quick; raise the latency or use network.model: flow");
+    throw InputError(
+        {}, "the run reaches " + format_seconds(time) +
+                " s, too long for packets on links this quick; raise the latency or use network.model: flow");
   return static_cast<Window>(window);
 }
 

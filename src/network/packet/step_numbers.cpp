@@ -13,7 +13,8 @@ StepId StepNumbers::take(size_t count) {
       std::find_if(free_.begin(), free_.end(), [count](const auto& run) { return run.second >= count; });
   if (fitting == free_.end()) {
     if (end_ + count > size_t{1} << Event::step_bits)
-      throw RunError("the running jobs' routes are too many for the packet network; use network.model: flow");
+      throw InputError(
+          {}, "the running jobs' routes are too many for the packet network; use network.model: flow");
     end_ += count;
     return static_cast<StepId>(end_ - count);
   }

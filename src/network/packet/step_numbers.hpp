@@ -9,7 +9,7 @@ namespace trainyard::packet {
 /// Hands out runs of step numbers. Every shard asks alike, and so gets the same numbers.
 class StepNumbers {
  public:
-  /// Returns the first of `count` numbers. Throws RunError if there are not that many.
+  /// Returns the first of `count` numbers. Throws InputError if there are not that many.
   StepId take(size_t count);
 
   /// Gives numbers back. Packets may still be bound for them, so they rest until `recycle`.

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <vector>
 
+#include "network/packet/few.hpp"
 #include "network/packet/packet.hpp"
 #include "network/packet/sequence_set.hpp"
 
@@ -25,27 +27,27 @@ struct Replicas {
 struct alignas(64) Join {
   struct Slot {
     Tick latest = 0;
-    uint32_t parts = 0;  ///< Contributions from this group's ports, and combined ones from other groups.
-    uint32_t local_parts = 0;  ///< The former alone.
+    uint32_t parts = 0;        ///< Groups that have given their part.
+    uint32_t local_parts = 0;  ///< Contributions to this group's.
   };
-  std::vector<Slot> slots;
+  std::unique_ptr<Slot[]> slots;
   uint32_t parts = 0;
   uint32_t local_parts = 0;
   StepId step = 0;                   ///< Of a complete sum.
-  std::vector<Calendar*> calendars;  ///< Of this group's shards that send the sum on.
-  std::vector<uint32_t> leaders;     ///< Of the other groups that do.
+  Few<uint32_t> leaders;             ///< Of the other groups that send the sum on.
+  Few<Calendar*> calendars;          ///< Of this group's shards that do.
   std::vector<uint16_t> priorities;  ///< Per slot, of the latest contribution; only where ports have queues.
 };
 
 /// Where packets reach a worker. It counts them as they enter the last link, one lookahead before they
 /// arrive.
-struct Inlet {
-  SequenceSet known;
-  uint64_t target = 0;  ///< Its session is told whenever `known` has reached this.
-  Session* session = nullptr;
-  uint32_t index = 0;
+struct alignas(64) Inlet {
+  uint64_t target = 0;             ///< Its session is told whenever `known` has reached this.
   Tick acknowledgement_delay = 0;  ///< For streams, with the shard of their sender.
   uint32_t sender_shard = 0;
+  uint32_t index = 0;
+  SequenceSet known;
+  Session* session = nullptr;
 };
 
 /// A stream's counts of packets at its sender, which run on from collective to collective.

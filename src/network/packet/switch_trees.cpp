@@ -33,7 +33,8 @@ void SwitchTrees::rebase(Tick shift) {
   if (wires_.leader_of(wires_.shard()) != wires_.shard()) return;
   for (Vertex& vertex : vertices_)
     if (vertex.join)
-      for (Join::Slot& slot : vertex.join->slots) slot.latest = rebased(slot.latest, shift);
+      for (Join::Slot& slot : std::span(vertex.join->slots.get(), wires_.slots()))
+        slot.latest = rebased(slot.latest, shift);
 }
 
 void SwitchTrees::describe(const AggregationTree& tree, size_t members) {
@@ -88,11 +89,15 @@ std::shared_ptr<Join> SwitchTrees::make_join(uint32_t index, const std::vector<u
   const Vertex& vertex = vertices_[index];
   auto join = std::make_shared<Join>();
   join->step = step_of(contribution, index);
+  std::vector<Calendar*> calendars;
+  std::vector<uint32_t> leaders;
   for (const uint32_t shard : senders)
     if (wires_.leader_of(shard) == leader)
-      join->calendars.push_back(wires_.group().calendars.at(shard));
+      calendars.push_back(wires_.group().calendars.at(shard));
     else
-      add_once(join->leaders, wires_.leader_of(shard));
+      add_once(leaders, wires_.leader_of(shard));
+  join->calendars = Few<Calendar*>(calendars);
+  join->leaders = Few<uint32_t>(leaders);
   std::vector<uint32_t> other_groups;
   for (const uint32_t child : vertex.children)
     if (const uint32_t from = wires_.leader_of(wires_.shard_of_link(vertices_[child].up_link));
@@ -100,9 +105,9 @@ std::shared_ptr<Join> SwitchTrees::make_join(uint32_t index, const std::vector<u
       ++join->local_parts;
     else
       add_once(other_groups, from);
-  join->parts = join->local_parts + (join->calendars.empty() ? 0 : other_groups.size());
+  join->parts = (join->local_parts > 0 ? 1 : 0) + (join->calendars.empty() ? 0 : other_groups.size());
   if (join->parts == 0) return nullptr;
-  join->slots.resize(wires_.slots());
+  join->slots = std::make_unique<Join::Slot[]>(wires_.slots());
   if (wires_.port_kind() == PortKind::queued) join->priorities.resize(wires_.slots());
   return join;
 }

@@ -7,6 +7,8 @@
 
 #include "core/draws.hpp"
 #include "network/fabric.hpp"
+#include "network/packet/adder.hpp"
+#include "network/packet/batch.hpp"
 #include "network/packet/calendar.hpp"
 #include "network/packet/port.hpp"
 #include "network/packet/session.hpp"
@@ -112,9 +114,11 @@ class Wires {
   void run_all_until(Tick at);
 
   /// Ends the window, and returns the next in which this shard, or one that it has sent to, may have work.
-  /// With `may_leave_some`, work that nothing outside the shard waits for can be left to `finish_leftovers`.
+  /// With `may_leave_some`, work that nothing outside the shard waits for can be left to `begin_leftovers`
+  /// and `finish_leftovers`, which do about half each.
   Window end_window(bool may_leave_some);
 
+  void begin_leftovers();
   void finish_leftovers();
 
   Tick tick_of(Time time) const { return static_cast<Tick>((time - epoch_time_).ticks()); }
@@ -139,13 +143,6 @@ class Wires {
     Calendar* calendar = nullptr;
   };
 
-  /// A part of a sum that has entered its link in this window.
-  struct Contribution {
-    Join* join = nullptr;
-    Tick arrival = 0;
-    Packet packet;
-  };
-
   std::span<const Event> unawaited_among(std::span<const Event> events) const;
   void run_at_workers(std::span<const Event> events);
   void run_in_switches(std::span<const Event> events);
@@ -159,16 +156,10 @@ class Wires {
   void deliver_otherwise(const Exit& exit, Tick arrival, Packet packet);
 
   void settle_joins();
-  template <bool priorities>
-  void add_contributions();
-  template <bool priorities>
-  void receive_parts(std::span<const Crossing> crossings);
+  void schedule_sums(std::span<const Part> sums);
 
-  void cross(uint32_t shard, Tick at, StepId step, const Packet& packet) {
-    Crossing& crossing = outgoing_[shard].crossings.emplace_back();
-    crossing.at = at;
-    crossing.step = step;
-    crossing.packet = packet;
+  [[gnu::always_inline]] void cross(uint32_t shard, Tick at, StepId step, const Packet& packet) {
+    outgoing_[shard].add(at, step, packet);
     earliest_crossing_ = std::min(earliest_crossing_, at);
   }
 
@@ -184,8 +175,7 @@ class Wires {
 
   Calendar in_switches_;
   Calendar at_workers_;
-  std::vector<Contribution> contributions_;  ///< The first `contribution_count_`; push_back is not inlined.
-  size_t contribution_count_ = 0;
+  Adder adder_;
   std::vector<Step> steps_;
   std::vector<Destination> destinations_;  ///< By step.
   StepNumbers step_numbers_;
@@ -219,6 +209,7 @@ class Wires {
   Tick window_start_ = 0;
   Tick earliest_crossing_ = 0;
   std::span<const Event> left_in_switches_;
+  std::span<const Event> left_at_workers_;
   std::span<Batch> outgoing_;
   std::vector<Arrival>* arrivals_ = nullptr;
 };
