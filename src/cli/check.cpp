@@ -74,11 +74,15 @@ Rows workload_rows(const PreparedRun& run) {
     iterations += job.iterations;
     gpu_time += (job.recipe ? job.recipe->ideal_time(job.iterations) : job.duration) * job.gpus;
   }
+  const std::string first = readable_seconds(jobs.front().submit.seconds());
+  const std::string last = readable_seconds(jobs.back().submit.seconds());
   Rows rows = {
       {"jobs", fmt::format("{}: {}", grouped(jobs.size()), describe_models(jobs))},
-      {"sizes", fmt::format("{} to {} GPUs, {} in all", grouped(smallest), grouped(largest), grouped(gpus))},
-      {"submitted", fmt::format("from {} to {}", readable_seconds(jobs.front().submit.seconds()),
-                                readable_seconds(jobs.back().submit.seconds()))},
+      {"sizes",
+       smallest == largest
+           ? fmt::format("{} each, {} in all", counted(largest, "GPU"), grouped(gpus))
+           : fmt::format("{} to {} GPUs, {} in all", grouped(smallest), grouped(largest), grouped(gpus))},
+      {"submitted", first == last ? "at " + first : fmt::format("from {} to {}", first, last)},
       {"work",
        fmt::format("{:.3f} GPU-hours{}", gpu_time.seconds() / 3600,
                    iterations > 0 ? " on the ideal network, " + counted(iterations, "iteration") : "")}};

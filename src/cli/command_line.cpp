@@ -6,6 +6,7 @@
 #include "cli/print_command.hpp"
 #include "cli/signals.hpp"
 #include "cli/sweep_command.hpp"
+#include "core/nearest.hpp"
 #include "experiment/wording.hpp"
 #include "session/choices.hpp"
 #include "session/run.hpp"
@@ -113,6 +114,21 @@ Usage usage_of(const CLI::App& command) {
   throw InputError({}, unknown_choice("command", word, program.command_names()));
 }
 
+[[noreturn]] void refuse_usage(const CLI::App& app, const CLI::ParseError& error) {
+  const CLI::App& command = app.get_subcommands().empty() ? app : *app.get_subcommands().front();
+  const std::string help = "`trainyard " + (&command == &app ? "" : command.get_name() + " ") + "--help`";
+  std::vector<std::string> flags;
+  for (const auto& argument : usage_of(command).arguments)
+    if (!argument.flag.empty()) flags.push_back(argument.flag);
+  for (const std::string& word : command.remaining()) {
+    if (!word.starts_with('-') || word == "--") continue;
+    const std::string flag = word.substr(0, word.find('='));
+    throw InputError(
+        {}, "unknown flag " + quote(flag) + "; did you mean '" + nearest(flag, flags) + "'? See " + help);
+  }
+  throw InputError({}, error.what() + ("; see " + help));
+}
+
 int run_program(int argc, char** argv, const Extensions& extensions) {
   CLI::App app("Simulates GPU clusters that train many models at once.", "trainyard");
   app.set_version_flag("--version", "trainyard " + std::string(trainyard_version()));
@@ -154,6 +170,7 @@ int run_program(int argc, char** argv, const Extensions& extensions) {
   importer->add_option("--out", import.out, "The profile to write")->required()->type_name("PROFILE.csv");
   importer->add_option("--clock-ghz", import.clock_ghz, "The rate of ASTRA-sim's cycles (default: 1)")
       ->type_name("GHZ");
+  importer->add_flag("--force", import.force, "Replace the file that --out names");
 
   ListFlags list;
   CLI::App* lister =
@@ -172,9 +189,10 @@ int run_program(int argc, char** argv, const Extensions& extensions) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() == 0) return app.exit(error);  // --help or --version
     if (argc > 1 && argv[1][0] != '-' && app.get_subcommands().empty())
       refuse_command(argv[1], usage_of(app));
-    return app.exit(error) == 0 ? done : bad_input;
+    refuse_usage(app, error);
   }
   if (app.get_subcommands().empty()) {
     std::fputs(app.help().c_str(), stderr);

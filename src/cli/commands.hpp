@@ -44,6 +44,7 @@ struct ImportFlags {
   std::string file;
   std::string out;
   double clock_ghz = 1;
+  bool force = false;
 };
 
 struct ListFlags {

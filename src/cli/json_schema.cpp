@@ -3,6 +3,9 @@
 #include "cli/print_command.hpp"
 #include "experiment/schema.hpp"
 #include "session/choices.hpp"
+#include "traces/columns.hpp"
+#include "transformer/config.hpp"
+#include "workload/models.hpp"
 
 // Editors read YAML's scalars in their own ways, so that 1_000 or `yes` may reach the schema as strings. No
 // key is required, since a base or a sweep may supply it, and null always asks for the default.
@@ -120,11 +123,46 @@ class Generator {
   std::vector<Choices> choices_;
 };
 
+/// Adds to `keys` each dotted key below `shape`, which is at `path`.
+void add_dotted_keys(Json& keys, const std::string& path, const Shape& shape) {
+  for (const KeyShape& key : shape.keys) {
+    const std::string name = path.empty() ? key.name : path + "." + key.name;
+    keys["properties"][name] = {{"description", key.help}};
+    add_dotted_keys(keys, name, key.shape);
+  }
+  if (shape.kind == Kind::either)
+    for (const Shape& part : shape.parts) add_dotted_keys(keys, path, part);
+  if (shape.kind != Kind::list && shape.kind != Kind::map && shape.kind != Kind::anything) return;
+  // What follows is a name of the user's, which may have dots of its own.
+  std::string pattern = "^";
+  for (const char letter : path + ".") pattern += letter == '.' ? "\\." : std::string(1, letter);
+  keys["patternProperties"][pattern] = Json::object();
+}
+
+/// Adds the names that are declared by the folders that read them, and not with the keys.
+void add_names_from_readers(Json& schema) {
+  const auto at = [&](const char* pointer) -> Json& { return schema.at(Json::json_pointer(pointer)); };
+  at("/properties/cluster/properties/gpu/anyOf/0") = {{"enum", gpu_names()}};
+  at("/properties/workload/properties/trace/properties/columns")["propertyNames"] = {{"enum", field_names()}};
+
+  Json& config = at("/properties/models/additionalProperties/properties/transformer/anyOf/1");
+  config = {{"type", "object"}, {"additionalProperties", false}};
+  for (const std::string& key : inline_config_keys()) config["properties"][key] = Json::object();
+
+  const Json swept = {{"$ref", "#/definitions/swept_keys"}};
+  Json keys = {{"additionalProperties", false}, {"items", swept}};  // A map, or a list of them.
+  add_dotted_keys(keys, "", experiment_shape());
+  schema["definitions"]["swept_keys"] = keys;
+  for (const char* key : {"grid", "zip", "exclude", "baseline"})
+    at("/properties/sweep/properties").at(key)["allOf"] = Json::array({swept});
+}
+
 }  // namespace
 
 std::string json_schema(const Extensions& extensions) {
   Json schema = {{"$schema", "http://json-schema.org/draft-07/schema#"}, {"title", "A trainyard experiment"}};
   schema.update(Generator(extensions).schema_of(experiment_shape()));
+  add_names_from_readers(schema);
   return schema.dump(2) + "\n";
 }
 

@@ -26,28 +26,50 @@ void for_each_block(const std::string& path, const Place& named_at, Visit visit)
                                            std::generic_category().message(errno)));
 }
 
-/// Keeps nothing, so that a refusal costs no memory.
-void check_lines(const std::string& path, const Place& named_at, size_t max_lines) {
-  size_t lines = 0;
-  for_each_block(path, named_at, [&](std::string_view block) {
-    for (size_t at = block.find('\n'); at != std::string_view::npos; at = block.find('\n', at + 1)) ++lines;
-    if (lines > max_lines)
-      throw InputError(named_at, fmt::format("'{}' has more than the limit of {} lines; split or trim it",
-                                             path, max_lines));
-  });
-}
+/// Counts the lines of a file, block by block, and refuses too many.
+class LineLimit {
+ public:
+  LineLimit(const std::string& path, const Place& named_at, size_t max_lines)
+      : path_(path), named_at_(named_at), max_lines_(max_lines) {}
+
+  void operator()(std::string_view block) {
+    constexpr size_t none = std::string_view::npos;
+    // A CR ends a line by itself only if text follows it.
+    const auto is_text = [&](size_t at) {
+      return at < block.size() && block[at] != '\n' && block[at] != '\r';
+    };
+    if (after_cr_ && is_text(0)) ++lines_;
+    after_cr_ = block.ends_with('\r');
+    for (size_t at = block.find('\r'); at != none; at = block.find('\r', at + 1))
+      lines_ += is_text(at + 1) ? 1 : 0;
+    for (size_t at = block.find('\n'); at != none; at = block.find('\n', at + 1)) ++lines_;
+    if (lines_ > max_lines_)
+      throw InputError(named_at_, fmt::format("'{}' has more than the limit of {} lines; split or trim it",
+                                              path_, max_lines_));
+  }
+
+ private:
+  const std::string& path_;
+  const Place& named_at_;
+  size_t max_lines_;
+  size_t lines_ = 0;
+  bool after_cr_ = false;
+};
 
 std::string read_from_disk(const std::string& path, const Place& named_at, size_t max_bytes,
                            size_t max_lines) {
   std::string bytes;
+  LineLimit count_lines(path, named_at, max_lines);
   std::error_code has_no_size;
   if (const auto size = std::filesystem::file_size(path, has_no_size); !has_no_size) {
     if (size > max_bytes) throw too_large(path, named_at, max_bytes);
-    if (size > max_lines) check_lines(path, named_at, max_lines);
+    // This pass keeps nothing, so that a refusal costs no memory.
+    if (size > max_lines) for_each_block(path, named_at, count_lines);
     bytes.reserve(size);
   }
   for_each_block(path, named_at, [&](std::string_view block) {
     if (bytes.size() + block.size() > max_bytes) throw too_large(path, named_at, max_bytes);
+    if (has_no_size) count_lines(block);  // A pipe can be read only once.
     bytes += block;
   });
   return bytes;

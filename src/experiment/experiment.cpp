@@ -2,6 +2,7 @@
 
 #include "experiment/sections/monitors.hpp"
 #include "experiment/sections/sections.hpp"
+#include "experiment/wording.hpp"
 #include "experiment/yaml.hpp"
 
 namespace trainyard {
@@ -20,12 +21,29 @@ Section<Settings> settings_section() {
       .key("training", &S::training, training_type(), "How jobs compute.");
 }
 
+/// `auto`, or a flag in any of its spellings.
+Type<Solo> solo_type() {
+  const Type<Solo> word = choice<Solo>({"auto", "true", "false"});
+  Shape shape{Shape::Kind::either, word.shape.description};
+  shape.parts = {word.shape, flag().shape};
+  const auto read = [word](const Field& field, Solo& solo) {
+    const std::string text = lower_case(field.value().text());
+    if (text == "true" || text == "yes" || text == "on")
+      solo = Solo::always;
+    else if (text == "false" || text == "no" || text == "off")
+      solo = Solo::never;
+    else
+      word.read(field, solo);
+  };
+  return {shape, read, word.write};
+}
+
 Type<OutputSettings> output_type() {
   using S = OutputSettings;
   return Section<S>()
       .key("iterations", &S::iterations, flag(),
            "Write iterations.csv, with a row per process and iteration.")
-      .key("solo", &S::solo, choice<Solo>({"auto", "true", "false"}),
+      .key("solo", &S::solo, solo_type(),
            "Run each job again alone, for `solo_s` and `slowdown`. `auto` does so when that is cheap: under "
            "10 "
            "million packet hops, counted beforehand.")

@@ -14,6 +14,12 @@ bool is_empty(const Value& value) {
   return value.is_nothing() || (!value.is_scalar() && value.items().empty() && value.entries().empty());
 }
 
+/// Whether `value` is the word for the key's default, such as "unlimited".
+bool names_default(const Value& value, const KeyShape& key) {
+  return value.is_scalar() && std::ranges::count(key.shape.other_words, key.otherwise) > 0 &&
+         lower_case(value.text()) == key.otherwise;
+}
+
 /// The path from `section` to a key called `name` in a section below it, if there is one.
 std::optional<std::string> find_below(const Shape& section, std::string_view name) {
   for (const KeyShape& key : section.keys)
@@ -106,6 +112,7 @@ void SectionCore::read(const Field& field, void* object) const {
     const bool holds_others =
         kind == Shape::Kind::section || kind == Shape::Kind::map || kind == Shape::Kind::list;
     if (entry.value.kind() == Value::Kind::null || (entry.value.is_nothing() && holds_others)) continue;
+    if (names_default(entry.value, *key)) continue;
     reads_[key - keys.begin()](field.child(entry), object);
   }
   for (const KeyShape& key : keys)

@@ -88,8 +88,8 @@ void preflight_monitors(const MonitorSettings& settings, bool is_sweep) {
   check_tracker_sdks(settings);
 }
 
-void check_monitors(const MonitorSettings& settings, const Scenario& scenario) {
-  if (settings.profile.enabled) profiled_jobs(settings.profile, scenario);
+void check_monitors(const MonitorSettings& settings, const Scenario& scenario, const Field& written) {
+  if (settings.profile.enabled) profiled_jobs(settings.profile, scenario, written["profile.jobs"]);
 }
 
 RunMonitors::RunMonitors(const MonitorSettings& settings, const Scenario& scenario, const MonitoredRun& run)

@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "experiment/field.hpp"
 #include "monitors/logging/loggers.hpp"
 #include "results/summary.hpp"
 #include "workload/scenario.hpp"
@@ -24,8 +25,8 @@ struct MonitoredRun {
 /// runs.
 void preflight_monitors(const MonitorSettings& settings, bool is_sweep);
 
-/// Throws InputError if the settings name a job that the scenario lacks.
-void check_monitors(const MonitorSettings& settings, const Scenario& scenario);
+/// Throws InputError if the settings name a job that the scenario lacks. `written` is the experiment.
+void check_monitors(const MonitorSettings& settings, const Scenario& scenario, const Field& written);
 
 /// Everything that watches one run. Any number may exist at once.
 class RunMonitors {

@@ -50,7 +50,7 @@ PreparedRun prepare(Experiment experiment, const Extensions& extensions, InputFi
                   std::move(workload.trace),
                   {},
                   std::move(workload.warnings)};
-  check_monitors(run.experiment.monitors, run.scenario);
+  check_monitors(run.experiment.monitors, run.scenario, run.experiment.written);
   try {
     run.estimate = estimate_work(run.scenario);
   } catch (const PlanTooLarge& error) {

@@ -35,12 +35,21 @@ std::optional<std::string> why_network_is_unused(const Scenario& scenario) {
   return {};
 }
 
+/// The first value at or below `value` that the user wrote, and not a preset.
+std::optional<Place> written_by_user(const Value& value) {
+  for (const Value::Entry& entry : value.entries())
+    if (auto place = written_by_user(entry.value)) return place;
+  const Place place = value.origin().place();
+  if (value.is_map() || value.is_nothing() || place.file.starts_with("preset ")) return {};
+  return place;
+}
+
 void warn_of_unused_network(PreparedRun& run) {
   std::vector<std::string> keys;
   const Field& written = run.experiment.written;
   for (const char* key : {"network", "collective", "cluster.topology", "cluster.link", "cluster.uplink",
                           "cluster.oversubscription", "cluster.nics_per_worker", "cluster.link_bandwidth"})
-    if (written[key].given()) keys.emplace_back(key);
+    if (written_by_user(written[key].value())) keys.emplace_back(key);
   if (keys.empty() || run.scenario.settings.network.model == NetworkModel::ideal) return;
   const ClusterSettings& cluster = run.scenario.settings.cluster;
   if (run.scenario.settings.network.model == NetworkModel::flow && run.scenario.settings.network.buffer)
@@ -48,7 +57,8 @@ void warn_of_unused_network(PreparedRun& run) {
         written["network.buffer"].describe("the flow model has no buffers; use network.model: packet"));
   if (const auto why = why_network_is_unused(run.scenario))
     run.warnings.push_back(fmt::format("{}: the network settings ({}) can affect no job: {}",
-                                       written[keys.front()].place().describe(), listed(keys, "and"), *why));
+                                       written_by_user(written[keys.front()].value())->describe(),
+                                       listed(keys, "and"), *why));
   else if (cluster.racks == 1 && cluster.topology == "tree" &&
            cluster.uplink.bandwidth != cluster.link.bandwidth)
     run.warnings.push_back(

@@ -35,6 +35,12 @@ const char* name_of(TraceField field) {
   return names()[static_cast<size_t>(field)].front();
 }
 
+std::vector<std::string> field_names() {
+  std::vector<std::string> own;
+  for (const auto& of_field : names()) own.emplace_back(of_field.front());
+  return own;
+}
+
 std::optional<TraceField> field_called(const std::string& name) {
   for (size_t field = 0; field < names().size(); ++field)
     if (name == names()[field].front()) return static_cast<TraceField>(field);
@@ -51,14 +57,12 @@ std::vector<std::string> known_columns(const TraceOptions& options) {
 Columns::Columns(const CsvReader& table, const TraceOptions& options) {
   for (const auto& [name, column] : options.columns) {
     const std::optional<TraceField> field = field_called(name);
-    if (!field) {
-      const auto own_name = [](std::string* out, const auto& of_field) { *out += of_field.front(); };
+    if (!field)
       throw InputError(
           options.named_at,
           fmt::format(
               "`columns` has the key '{}'; write {{FIELD: the file's column}}, where FIELD is one of {}",
-              name, absl::StrJoin(names(), ", ", own_name)));
-    }
+              name, absl::StrJoin(field_names(), ", ")));
     columns_[static_cast<size_t>(*field)] = table.column(column);
     if (!(*this)[*field])
       throw InputError(table.place(), fmt::format("`columns` names '{}', but the header has: {}", column,

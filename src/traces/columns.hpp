@@ -30,6 +30,9 @@ enum class TraceField : uint8_t {
 /// The name of a field in `columns`.
 const char* name_of(TraceField field);
 
+/// Those of all the fields.
+std::vector<std::string> field_names();
+
 std::optional<TraceField> field_called(const std::string& name);
 
 /// Every column name by which a header can be recognised.

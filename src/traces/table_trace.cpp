@@ -5,6 +5,7 @@
 #include "traces/columns.hpp"
 #include "traces/formats.hpp"
 #include "traces/slurm_gpus.hpp"
+#include "traces/spreadsheet_rows.hpp"
 #include "traces/time_cells.hpp"
 #include "traces/trace_builder.hpp"
 
@@ -20,9 +21,9 @@ bool lists_resources(const CsvReader& table, const std::optional<size_t>& column
   return key == "alloctres" || key == "reqtres" || key == "allocgres" || key == "reqgres";
 }
 
-std::vector<size_t> instant_columns(const Columns& columns) {
+std::vector<size_t> columns_of(const Columns& columns, std::initializer_list<TraceField> fields) {
   std::vector<size_t> present;
-  for (const TraceField field : {TraceField::submit, TraceField::start, TraceField::end})
+  for (const TraceField field : fields)
     if (columns[field]) present.push_back(*columns[field]);
   return present;
 }
@@ -36,16 +37,22 @@ class TableTrace {
         gpus_in_list_(lists_resources(table_, columns_[TraceField::gpus])),
         sacct_(options.format ? options.format == TraceFormat::sacct
                               : gpus_in_list_ || (!columns_[TraceField::gpus] && table_.column("Elapsed"))),
-        times_(table_, options, instant_columns(columns_), sacct_),
+        times_(table_, options,
+               columns_of(columns_, {TraceField::submit, TraceField::start, TraceField::end}), sacct_),
         builder_(file, options),
         length_(builder_.choose_length(has(TraceField::model), has(TraceField::iterations))),
         own_duration_first_(has(TraceField::duration) && (sacct_ || options.columns.contains("duration"))) {}
 
-  Trace read() && {
+  Trace read(std::string_view bytes) && {
     require_columns();
     find_filter_columns();
     describe();
+    const int header_line = table_.place().line;
+    TotalRows totals(table_,
+                     columns_of(columns_, {TraceField::gpus, TraceField::duration, TraceField::iterations}),
+                     "job");
     while (table_.next()) {
+      if (totals.is_total()) continue;
       if (job_id_ && table_.cell(*job_id_).find('.') != std::string::npos)
         ++builder_.report().step_rows;
       else if (!passes_filter())
@@ -53,18 +60,23 @@ class TableTrace {
       else
         read_row();
     }
-    times_.refuse_day_numbers();
+    times_.refuse_dates_as_numbers();
+    for (const std::string& warning : totals.warnings()) builder_.report().warnings.push_back(warning);
     if (table_.commented_rows() > 0)
-      builder_.report().warnings.push_back(
-          fmt::format("{} of the rows begin with # and were taken for comments; if they are jobs, put their "
-                      "first cell in quotes",
-                      table_.commented_rows()));
+      builder_.report().warnings.push_back(fmt::format(
+          "{} of the rows begin with # and were taken for comments, from line {}; if they are jobs, put "
+          "their "
+          "first cell in quotes",
+          table_.commented_rows(), first_commented_row(bytes, header_line, table_.header().size())));
     if (still_running_ > 0)
       builder_.report().warnings.push_back(
           fmt::format("{} of the jobs were still running when the trace was taken; each runs only for the "
                       "time it had by then",
                       still_running_));
-    return std::move(builder_).finish(title(TraceField::partition));
+    return std::move(builder_).finish(
+        title(TraceField::partition),
+        {.submissions = took_time_unit(TraceField::submit),
+         .lengths = took_time_unit(TraceField::duration) || took_time_unit(TraceField::end)});
   }
 
  private:
@@ -74,8 +86,11 @@ class TableTrace {
   std::optional<Time> instant(TraceField field) {
     return has(field) ? times_.instant(*columns_[field]) : std::nullopt;
   }
-  std::optional<Time> length(TraceField field) const {
+  std::optional<Time> length(TraceField field) {
     return has(field) ? times_.length(*columns_[field]) : std::nullopt;
+  }
+  bool took_time_unit(TraceField field) const {
+    return has(field) && times_.took_time_unit(*columns_[field]);
   }
 
   void require_columns() {
@@ -226,7 +241,7 @@ class TableTrace {
 }  // namespace
 
 Trace read_table_trace(std::string_view bytes, const std::string& file, const TraceOptions& options) {
-  return TableTrace(bytes, file, options).read();
+  return TableTrace(bytes, file, options).read(bytes);
 }
 
 }  // namespace trainyard

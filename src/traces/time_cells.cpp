@@ -4,6 +4,7 @@
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
+#include <absl/strings/strip.h>
 #include <absl/time/time.h>
 #include <fmt/core.h>
 
@@ -43,6 +44,16 @@ bool may_be_ambiguous(std::string_view date) {
   return digits <= 2 && (date[digits] == '/' || date[digits] == '-');
 }
 
+/// Whether `digits` spell a day of the years 2000 to 2049, as 20240301 does, perhaps with its time.
+bool is_compact_date(absl::string_view digits) {
+  if (digits.size() < 8 || digits.size() > 14 || digits.size() % 2 != 0 || digits < "2000" ||
+      digits >= "2050")
+    return false;
+  absl::Time ignored;
+  // Each field is as wide as its pattern.
+  return absl::ParseTime(std::string("%E4Y%m%d%H%M%S", digits.size()), digits, &ignored, nullptr);
+}
+
 }  // namespace
 
 TimeCells::TimeCells(const CsvReader& table, const TraceOptions& options, std::vector<size_t> instant_columns,
@@ -51,7 +62,8 @@ TimeCells::TimeCells(const CsvReader& table, const TraceOptions& options, std::v
       instant_columns_(std::move(instant_columns)),
       slurm_(slurm),
       unit_(unit_of(options)),
-      unit_given_(!options.time_unit.empty()) {
+      unit_given_(!options.time_unit.empty()),
+      took_time_unit_(table.header().size()) {
   for (const std::string& name : table.header()) own_units_.push_back(unit_in_name(name));
 }
 
@@ -93,10 +105,13 @@ std::optional<Time> TimeCells::clock_time(size_t column) const {
   return Time::s(86'400) * days + Time::from_seconds(seconds);
 }
 
-std::optional<Time> TimeCells::length(size_t column) const {
+std::optional<Time> TimeCells::length(size_t column) {
   const std::string& text = table_.cell(column);
   if (is_missing(text)) return std::nullopt;
-  if (is_number(text)) return number(column, own_units_[column].value_or(unit_));
+  if (is_number(text)) {
+    took_time_unit_[column] = !own_units_[column];
+    return number(column, own_units_[column].value_or(unit_));
+  }
   if (const std::optional<Time> time = clock_time(column)) return time;
   const std::string word = absl::AsciiStrToLower(text);
   if (word == "unlimited" || word == "partition_limit" || word == "invalid") return std::nullopt;
@@ -133,12 +148,24 @@ std::optional<Date> TimeCells::date(size_t column) {
   return (order_ == DateOrder::month_first ? month_first_ : day_first_).parse(text);
 }
 
+void TimeCells::note_compact_date(size_t column) {
+  if (unit_given_ || !all_could_be_compact_dates_) return;
+  const absl::string_view digits = absl::StripSuffix(table_.cell(column), ".0");
+  all_could_be_compact_dates_ = !own_units_[column] && is_compact_date(digits);
+  if (!all_could_be_compact_dates_ || compact_date_error_) return;
+  compact_date_error_ = table_.bad_cell(column,
+                                        "looks like a date without separators; write dates as 2024-02-01 "
+                                        "13:45:00, or set `time_unit` if it is a count");
+  if (digits.size() >= 12) throw InputError(*compact_date_error_);  // It is too large to be seconds.
+}
+
 std::optional<Time> TimeCells::instant(size_t column) {
   const std::string& text = table_.cell(column);
   if (is_missing(text)) return std::nullopt;
   Kind kind = Kind::number;
   std::optional<Time> time;
   if (is_number(text)) {
+    note_compact_date(column);
     time = length(column);
     // Spreadsheets count days from 1900; these are the years 2000 to 2049.
     all_could_be_day_numbers_ &= Time::s(36'526) <= *time && *time < Time::s(54'789) && !own_units_[column];
@@ -164,7 +191,8 @@ std::optional<Time> TimeCells::instant(size_t column) {
   return time;
 }
 
-void TimeCells::refuse_day_numbers() const {
+void TimeCells::refuse_dates_as_numbers() const {
+  if (all_could_be_compact_dates_ && compact_date_error_) throw InputError(*compact_date_error_);
   if (!unit_given_ && all_could_be_day_numbers_ && day_number_error_) throw InputError(*day_number_error_);
 }
 

@@ -13,8 +13,8 @@ constexpr Time year = Time::s(31'557'600);
 constexpr int max_job_years = 10;
 constexpr int max_trace_years = 30;
 
-double in_years(Time time) {
-  return time.seconds() / year.seconds();
+double in_days(Time time) {
+  return time.seconds() / 86'400;
 }
 
 }  // namespace
@@ -58,24 +58,30 @@ void TraceBuilder::refuse_empty() const {
                                reasons.substr(2)));
 }
 
-void TraceBuilder::check_time_scale() {
+void TraceBuilder::check_time_scale(BareTimes bare) {
+  const TraceRow& first = trace_.rows.front();
   const TraceRow& last = trace_.rows.back();
   const TraceRow& longest = *std::ranges::max_element(trace_.rows, {}, &TraceRow::duration);
-  const std::string advice =
-      fmt::format("if its numbers are not in {}, set workload.trace.time_unit, such as `time_unit: ms`",
-                  options_.time_unit.empty() ? "seconds" : options_.time_unit);
+  const auto advice = [&](bool numbers) -> std::string {
+    if (!numbers)
+      return "check the times, and leave an unknown one empty instead of a date such as 1970-01-01";
+    return fmt::format("if its numbers are not in {}, set workload.trace.time_unit, such as `time_unit: ms`",
+                       options_.time_unit.empty() ? "seconds" : options_.time_unit);
+  };
   if (last.submit > year * max_trace_years)
     throw InputError(
         {file_, last.line},
-        fmt::format("this job is submitted {:.0f} years after the first, and the limit is {}; {}",
-                    in_years(last.submit), max_trace_years, advice));
+        fmt::format(
+            "this job is submitted {:.0f} days after the first{}, which is past the limit of {} years; {}",
+            in_days(last.submit), first.line > 0 ? fmt::format(" (line {})", first.line) : "",
+            max_trace_years, advice(bare.submissions)));
   if (longest.duration > year * max_job_years)
     throw InputError({file_, longest.line},
-                     fmt::format("this job runs for {:.0f} years, and the limit is {}; {}",
-                                 in_years(longest.duration), max_job_years, advice));
+                     fmt::format("this job runs for {:.0f} days, which is past the limit of {} years; {}",
+                                 in_days(longest.duration), max_job_years, advice(bare.lengths)));
   if (longest.duration > year && options_.time_unit.empty())
-    report().warnings.push_back(
-        fmt::format("the trace has a job of {:.1f} years; {}", in_years(longest.duration), advice));
+    report().warnings.push_back(fmt::format("the trace has a job of {:.0f} days; {}",
+                                            in_days(longest.duration), advice(bare.lengths)));
 }
 
 void TraceBuilder::warn_of_mixture(const std::map<std::string, uint64_t>& jobs_by_kind, const char* kinds,
@@ -105,7 +111,7 @@ void TraceBuilder::warn_of_repeats() {
                     repeats));
 }
 
-Trace TraceBuilder::finish(const std::string& partition_column) && {
+Trace TraceBuilder::finish(const std::string& partition_column, BareTimes bare) && {
   std::vector<TraceRow>& rows = trace_.rows;
   if (rows.empty()) refuse_empty();
   if (!std::ranges::is_sorted(rows, {}, &TraceRow::submit))
@@ -113,7 +119,7 @@ Trace TraceBuilder::finish(const std::string& partition_column) && {
   const Time first = rows.front().submit;
   for (TraceRow& row : rows) row.submit -= first;
 
-  check_time_scale();
+  check_time_scale(bare);
   warn_of_mixture(partitions_, "partitions", partition_column);
   warn_of_mixture(gpu_types_, "GPU types", "gpu_type");
   if (report().format == "sacct" && !options_.columns.contains("name")) warn_of_repeats();

@@ -8,6 +8,12 @@
 
 namespace trainyard {
 
+/// Which of a trace's times were bare numbers, so that `time_unit` could be what is wrong with them.
+struct BareTimes {
+  bool submissions = false;
+  bool lengths = false;
+};
+
 /// Gathers the jobs that a reader finds, and does what is the same for every format.
 class TraceBuilder {
  public:
@@ -27,11 +33,11 @@ class TraceBuilder {
   void add(TraceRow row, const std::string& partition, const std::string& gpu_type);
 
   /// `partition_column` is the name to suggest for a filter.
-  Trace finish(const std::string& partition_column) &&;
+  Trace finish(const std::string& partition_column, BareTimes bare = {}) &&;
 
  private:
   void refuse_empty() const;
-  void check_time_scale();
+  void check_time_scale(BareTimes bare);
   void warn_of_mixture(const std::map<std::string, uint64_t>& jobs_by_kind, const char* kinds,
                        const std::string& key);
   void warn_of_repeats();

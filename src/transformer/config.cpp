@@ -136,6 +136,8 @@ class ConfigKeys {
     return otherwise;
   }
 
+  const std::vector<std::string>& asked() const { return asked_; }
+
   void refuse_missing() const {
     if (!missing_.empty())
       config_.refuse(fmt::format("the model's shape is incomplete; add {}", listed(missing_, "and")));
@@ -167,6 +169,12 @@ class ConfigKeys {
   std::vector<std::string> missing_;
 };
 
+/// Configs switch a part off with null, false, 0 or an empty list.
+bool says_something(const Value& value) {
+  if (!value.is_scalar()) return !value.items().empty() || !value.entries().empty();
+  return value.text() != "0" && value.text() != "0.0" && value.text() != "false";
+}
+
 const Family& family_of(ConfigKeys& keys) {
   const Field type = keys[{"model_type"}];
   if (!type.given()) return lookup(families(), keys[{"n_embd"}].given() ? "gpt2" : "llama");
@@ -192,8 +200,8 @@ void read_attention(ConfigKeys& keys, const Family& family, Architecture& model)
 }
 
 void read_mlp(ConfigKeys& keys, const Family& family, Architecture& model) {
-  const ConfigKeys::Spellings experts = {"num_local_experts", "num_experts"};
-  const bool sparse = family.has_experts || keys[experts].given();
+  const ConfigKeys::Spellings experts = {"num_local_experts", "num_experts", "n_routed_experts"};
+  const bool sparse = family.has_experts || says_something(keys[experts].value());
   const ConfigKeys::Spellings width = {"intermediate_size", "n_inner"};
   model.mlp = keys.count(width, max_width, model.gated_mlp ? 0 : 4 * model.hidden);
   if (sparse) model.mlp = keys.count({"moe_intermediate_size"}, max_width, model.mlp);
@@ -224,22 +232,7 @@ void check_shape(ConfigKeys& keys, const Field& config, const Architecture& mode
     config.refuse("the model has more than the limit of 10^15 parameters; check its sizes");
 }
 
-}  // namespace
-
-Architecture read_architecture(const TransformerSettings& settings, InputFiles& files) {
-  const std::optional<FilePath>& file = settings.config.value().file;
-  // JSON is YAML, and that parser knows the line of each key.
-  const Field config =
-      file ? Field(parse_yaml(files.read(file->path, file->named_at, max_config_bytes), {file->path}))
-           : settings.config->keys;
-  if (!config.value().is_map())
-    throw InputError({file->path},
-                     "it should be a Hugging Face config.json: a JSON object with the model's sizes");
-
-  if (const Field inner = config["text_config"]; inner.given() && !config["num_hidden_layers"].given())
-    inner.refuse("this is a multimodal model; to simulate its language model, save this part as a config");
-
-  ConfigKeys keys(config);
+Architecture read_shape(ConfigKeys& keys, const TransformerSettings& settings) {
   const Family& family = family_of(keys);
   Architecture model = family.traits;
   model.hidden = keys.required({"hidden_size", "n_embd"}, max_width);
@@ -254,10 +247,80 @@ Architecture read_architecture(const TransformerSettings& settings, InputFiles& 
       settings.sequence_length.value_or(positions > 0 ? positions : model.sequence_length);
   model.flash_attention = settings.flash_attention.value_or(true);
   if (family.learns_positions) model.learned_positions = std::max(positions, model.sequence_length);
+  return model;
+}
 
+/// A file may have any other key, so those that would make it another model are pointed out.
+void warn_of_parts_left_out(const Field& config, const Architecture& model,
+                            std::vector<std::string>& warnings) {
+  const auto has = [](const std::string& key, const char* part) {
+    return key.find(part) != std::string::npos;
+  };
+  for (const Value::Entry& entry : config.value().entries()) {
+    if (!says_something(entry.value)) continue;
+    const std::string& key = entry.key;
+    const char* message = nullptr;
+    if (key == "kv_lora_rank")
+      message = "latent attention is not modelled; this model is simulated with ordinary attention";
+    else if (model.experts == 0 && (has(key, "expert") || key.starts_with("moe_")))
+      message =
+          "this model is simulated as dense; for a mixture of experts, give num_experts and "
+          "num_experts_per_tok";
+    else if (has(key, "share") && (has(key, "expert") || has(key, "intermediate")))
+      message = "shared experts are not modelled; this model is simulated with its routed experts alone";
+    else if (model.experts > 0 &&
+             (key == "first_k_dense_replace" || (key == "moe_layer_freq" && entry.value.text() != "1")))
+      message =
+          "dense layers among those with experts are not modelled; every layer is simulated with experts";
+    if (message == nullptr) continue;
+    const auto said = [&](const std::string& warning) {
+      return warning.starts_with(config.place().file) && warning.ends_with(message);
+    };
+    if (std::ranges::none_of(warnings, said)) warnings.push_back(config.child(entry).describe(message));
+  }
+}
+
+/// JSON escapes an emoji as two surrogates, which YAML forbids. No text that has one is used, so they are
+/// moved from U+D800 to the private letters at U+E800, where different keys stay different.
+std::string without_surrogates(std::string json) {
+  for (size_t at = json.find("\\u"); at != std::string::npos; at = json.find("\\u", at + 2))
+    if (const std::string start = lower_case(json.substr(at + 2, 2)); start >= "d8" && start <= "df")
+      json[at + 2] = 'e';
+  return json;
+}
+
+}  // namespace
+
+std::vector<std::string> inline_config_keys() {
+  // A mixture of experts is asked for every key.
+  ConfigKeys keys(Field(parse_yaml("model_type: mixtral", {})));
+  read_shape(keys, {});
+  std::vector<std::string> names = keys_without_effect();
+  names.insert(names.end(), keys.asked().begin(), keys.asked().end());
+  return names;
+}
+
+Architecture read_architecture(const TransformerSettings& settings, InputFiles& files,
+                               std::vector<std::string>* warnings) {
+  const std::optional<FilePath>& file = settings.config.value().file;
+  // JSON is YAML, and that parser knows the line of each key.
+  const Field config =
+      file ? Field(parse_yaml(without_surrogates(files.read(file->path, file->named_at, max_config_bytes)),
+                              {file->path}))
+           : settings.config->keys;
+  if (!config.value().is_map())
+    throw InputError({file->path},
+                     "it should be a Hugging Face config.json: a JSON object with the model's sizes");
+
+  if (const Field inner = config["text_config"]; inner.given() && !config["num_hidden_layers"].given())
+    inner.refuse("this is a multimodal model; to simulate its language model, save this part as a config");
+
+  ConfigKeys keys(config);
+  const Architecture model = read_shape(keys, settings);
   file ? keys.refuse_disguised() : keys.refuse_unknown();
   keys.refuse_missing();
   check_shape(keys, config, model);
+  if (warnings != nullptr) warn_of_parts_left_out(config, model, *warnings);
   return model;
 }
 

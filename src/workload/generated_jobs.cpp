@@ -5,6 +5,7 @@
 
 #include "core/draws.hpp"
 #include "experiment/limits.hpp"
+#include "experiment/wording.hpp"
 #include "workload/sources.hpp"
 
 namespace trainyard {
@@ -95,6 +96,8 @@ void add_generated_jobs(WorkloadDraft& draft, const GenerateSettings& generate) 
   const Field field = draft.experiment.written["workload.generate"];
   const Field length_field = field[generate.iterations ? "iterations" : "duration"];
   const std::vector<Job> kinds = prototypes(draft, generate, field);
+  if (std::ranges::none_of(kinds, [&](const Job& job) { return draft.models.is_transformer(job.model); }))
+    warn_of_unused_layout(draft, generate.layout, field);
   const Draws draws(draft.experiment.settings.seed, Purpose::workload);
   const Picker models(generate.models);
   const Picker sizes(generate.gpus);
@@ -112,6 +115,11 @@ void add_generated_jobs(WorkloadDraft& draft, const GenerateSettings& generate) 
       submit += generate.arrivals == Arrivals::fixed
                     ? generate.interval
                     : generate.interval.scaled(draw_gap(generate, draws, {index, gap_aspect}));
+    if (submit > limits::time)
+      field["interval"].refuse(
+          fmt::format("with the gaps that this seed draws, only {} would arrive within the limit of 100 "
+                      "years; shorten it",
+                      counted(index, "job")));
     job.submit = submit;
 
     const Draws::Counter counter = {index, length_aspect};

@@ -14,12 +14,7 @@ namespace trainyard {
 namespace {
 
 void check_gpu(const Experiment& experiment) {
-  std::vector<std::string> gpus;
-  for (const auto& model : built_in_profiles())
-    for (const auto& profile : model.second)
-      if (std::find(gpus.begin(), gpus.end(), profile.first) == gpus.end()) gpus.push_back(profile.first);
-  for (const GpuEntry& entry : transformer_gpus())
-    if (std::find(gpus.begin(), gpus.end(), entry.name) == gpus.end()) gpus.push_back(entry.name);
+  const std::vector<std::string> gpus = gpu_names();
   const GpuSettings& gpu = experiment.settings.cluster.gpu;
   const bool own = gpu.tflops || gpu.memory || gpu.memory_bandwidth;
   if (!own && std::find(gpus.begin(), gpus.end(), gpu.name) == gpus.end())
@@ -41,15 +36,26 @@ void check_packet_counts(const std::vector<Layer>& layers, const Settings& setti
 
 }  // namespace
 
+std::vector<std::string> gpu_names() {
+  std::vector<std::string> gpus;
+  for (const auto& model : built_in_profiles())
+    for (const auto& profile : model.second)
+      if (std::find(gpus.begin(), gpus.end(), profile.first) == gpus.end()) gpus.push_back(profile.first);
+  for (const GpuEntry& entry : transformer_gpus())
+    if (std::find(gpus.begin(), gpus.end(), entry.name) == gpus.end()) gpus.push_back(entry.name);
+  return gpus;
+}
+
 Models::Models(const Experiment& experiment, InputFiles& files) : experiment_(experiment) {
   check_gpu(experiment);
   for (const auto& [name, model] : experiment.models) {
     if (const auto& profile = model.profile)
-      own_[name] =
-          read_profile(files.read(profile->path, profile->named_at, limits::profile_bytes), profile->path);
+      own_[name] = read_profile(files.read(profile->path, profile->named_at, limits::profile_bytes),
+                                profile->path, &warnings_);
     for (const LayerSettings& layer : model.layers)
       own_[name].push_back({layer.elements, layer.forward, layer.backward, layer.update});
-    if (model.transformer.config) transformers_[name] = read_architecture(model.transformer, files);
+    if (model.transformer.config)
+      transformers_[name] = read_architecture(model.transformer, files, &warnings_);
   }
 }
 

@@ -14,6 +14,9 @@
 
 namespace trainyard {
 
+/// The GPUs that `cluster.gpu` can name.
+std::vector<std::string> gpu_names();
+
 /// The models that an experiment can name: its own, then the built-in ones on its GPU.
 class Models {
  public:
@@ -21,6 +24,12 @@ class Models {
   Models(const Experiment& experiment, InputFiles& files);
 
   std::vector<std::string> names() const;
+
+  /// About the files that were read.
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
+  /// For a model that `find` gave.
+  bool is_transformer(const std::string& model) const { return transformers_.contains(model); }
 
   /// The model that `name` means, which may be an alias or in other letter case.
   std::optional<std::string> find(const std::string& name) const;
@@ -37,6 +46,7 @@ class Models {
   const std::vector<Layer>& layers_of(const std::string& model, const Field& named_at) const;
 
   const Experiment& experiment_;
+  std::vector<std::string> warnings_;
   std::map<std::string, std::vector<Layer>> own_;
   std::map<std::string, Architecture> transformers_;
   std::map<std::string, std::shared_ptr<const Recipe>> recipes_;

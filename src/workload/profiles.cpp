@@ -8,6 +8,7 @@
 #include "core/csv.hpp"
 #include "experiment/limits.hpp"
 #include "experiment/wording.hpp"
+#include "traces/spreadsheet_rows.hpp"
 
 namespace trainyard {
 namespace embedded {
@@ -29,6 +30,8 @@ class LayerTable : public CsvReader {
       columns_[index] = *found;
     }
   }
+
+  std::vector<size_t> columns() const { return {columns_.begin(), columns_.end()}; }
 
   Layer layer() const {
     const double elements = number(columns_[0]);
@@ -62,20 +65,27 @@ Profiles read_built_in_profiles() {
 
 }  // namespace
 
-std::vector<Layer> read_profile(std::string_view bytes, const std::string& file) {
+std::vector<Layer> read_profile(std::string_view bytes, const std::string& file,
+                                std::vector<std::string>* warnings) {
   LayerTable table(bytes, file);
+  const int header_line = table.place().line;
+  TotalRows totals(table, table.columns(), "layer");
   std::vector<Layer> layers;
   while (table.next()) {
+    if (totals.is_total()) continue;
     if (layers.size() == limits::layers)
       throw InputError(table.place(), fmt::format("more than the limit of {}; merge layers into buckets",
                                                   counted(limits::layers, "layer")));
     layers.push_back(table.layer());
   }
   if (table.commented_rows() > 0)
-    throw InputError({file},
+    throw InputError({file, first_commented_row(bytes, header_line, table.header().size())},
                      "a row begins with #, so it may be a comment or a spreadsheet's error such as #N/A; "
                      "correct or delete it");
   if (layers.empty()) throw InputError(table.place(), "the profile has no layers; add a row for each");
+  if (warnings != nullptr)
+    for (const std::string& warning : totals.warnings())
+      warnings->push_back(fmt::format("{}: {}", file, warning));
   return layers;
 }
 

@@ -10,7 +10,9 @@
 namespace trainyard {
 
 /// The layers of a profile: a table with the columns elements, forward_ps, backward_ps and update_ps.
-std::vector<Layer> read_profile(std::string_view bytes, const std::string& file);
+/// Adds to `warnings` what it made of a row of totals.
+std::vector<Layer> read_profile(std::string_view bytes, const std::string& file,
+                                std::vector<std::string>* warnings = nullptr);
 
 /// Layers by model, then by GPU.
 using Profiles = std::map<std::string, std::map<std::string, std::vector<Layer>>>;

@@ -23,6 +23,10 @@ void add_trace_jobs(WorkloadDraft& draft, const TraceSettings& settings);
 void refuse_unless_placeable(const WorkloadDraft& draft, const Job& job, const Field& named_at,
                              const std::string& subject);
 
+/// Warns of the keys of `layout`, written at `field` for jobs that train no transformer. False if it has
+/// none.
+bool warn_of_unused_layout(WorkloadDraft& draft, const LayoutSettings& layout, const Field& field);
+
 /// Refuses a job that would outlast the limit on simulated time even on the ideal network.
 void check_length(const Job& job, const Field& named_at);
 

@@ -65,20 +65,39 @@ void refuse_unless_placeable(const WorkloadDraft& draft, const Job& job, const F
   named_at.refuse(message);
 }
 
+bool warn_of_unused_layout(WorkloadDraft& draft, const LayoutSettings& layout, const Field& field) {
+  std::vector<std::string> keys;
+  if (layout.global_batch) keys.emplace_back("global_batch");
+  if (layout.micro_batch) keys.emplace_back("micro_batch");
+  if (layout.recompute) keys.emplace_back("recompute");
+  if (layout.ignore_memory) keys.emplace_back("ignore_memory");
+  if (layout.parallelism) keys.emplace_back("parallelism");
+  if (keys.empty()) return false;
+  draft.workload.warnings.push_back(
+      field.describe(fmt::format("{} can affect only a transformer; any other model runs data-parallel, at "
+                                 "the batch size of its profile",
+                                 listed(keys, "and"))));
+  return true;
+}
+
 void add_listed_jobs(WorkloadDraft& draft) {
   const Field list = draft.experiment.written["workload.jobs"];
   size_t index = 0;
+  bool warned = false;
   for (const JobSettings& written : draft.experiment.workload.jobs) {
     const Field field = list.item(index++);
     Job job = listed_job(draft, written, field);
     refuse_unless_placeable(draft, job, field,
                             job.name.empty() ? "the job " : "the job " + quote(job.name) + " ");
+    if (!warned && !draft.models.is_transformer(job.model))
+      warned = warn_of_unused_layout(draft, written.layout, field);
     draft.workload.jobs.push_back(std::move(job));
   }
 }
 
 Workload build_workload(const Experiment& experiment, InputFiles& files, const WorkloadOracles& oracles) {
   WorkloadDraft draft{experiment, files, oracles, Models(experiment, files)};
+  draft.workload.warnings = draft.models.warnings();
   add_listed_jobs(draft);
   if (experiment.workload.generate) add_generated_jobs(draft, *experiment.workload.generate);
   if (experiment.workload.trace) add_trace_jobs(draft, *experiment.workload.trace);

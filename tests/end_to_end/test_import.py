@@ -28,7 +28,7 @@ def saved(tmp_path, content):
 
 
 def imported(tmp_path, source, *flags):
-    done = trainyard("import", source, "--out", tmp_path / "profile.csv", *flags)
+    done = trainyard("import", source, "--out", tmp_path / "profile.csv", "--force", *flags)
     assert done.returncode == 0, done.stderr
     header, *rows = csv.reader((tmp_path / "profile.csv").open())
     assert header == ["elements", "forward_ps", "backward_ps", "update_ps"]
@@ -130,6 +130,16 @@ def test_the_input_is_never_overwritten(tmp_path):
     source = saved(tmp_path, ASTRA)
     assert trainyard("import", source, "--out", source).returncode == 2
     assert source.read_text() == ASTRA
+
+
+def test_another_file_is_replaced_only_by_force(tmp_path):
+    kept = tmp_path / "keep.yaml"
+    kept.write_text("seed: 1\n")
+    words = ["import", saved(tmp_path, ASTRA), "--out", kept]
+    done = trainyard(*words)
+    assert (done.returncode, "--force" in done.stderr, kept.read_text()) == (2, True, "seed: 1\n")
+    assert trainyard(*words, "--force").returncode == 0 and kept.read_text().startswith("elements,")
+    assert trainyard(*words).returncode == 0  # The same bytes again lose nothing.
 
 
 @needs_samples

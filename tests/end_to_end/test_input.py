@@ -69,6 +69,11 @@ CASES = {
     "generated too large": (generate("gpus: [1, 2000], duration: 1"), 2, "never be placed"),
     "no weight": (generate("gpus: {1: 0}, duration: 1"), 2, "weight above 0"),
     "law's parameter": (generate("gpus: 1, duration: {distribution: pareto, min: 1}"), 2, "needs 'alpha'"),
+    "late arrivals": (
+        # Each of 199 gaps has a mean of 180 days, which makes 98 years; this seed draws longer ones.
+        "seed: 2\nworkload: {generate: {count: 200, gpus: 1, duration: 1, interval: 180d, arrivals: lognormal,"
+        " burstiness: 1}}", 2, "100 years"),
+    "unknown profiled job": (JOB + "profile: {enabled: true, jobs: [nope]}", 2, "no job 'nope'"),
     "alias of itself": ("a: &a [*a]", 1, "inside what it names"),
 }
 
@@ -89,3 +94,52 @@ def test_refused_by_file_and_line(trainyard, case):
 def test_a_bad_override_names_its_flag(trainyard, assignment, fix):
     process = trainyard("check", trainyard.write("e.yaml", JOB), "--set", assignment)
     assert process.returncode == 2 and "--set " in process.stderr and fix in process.stderr
+
+
+@pytest.mark.parametrize("key, word, meaning", [
+    ("network.buffer", "unlimited", "null"), ("network.switch_slots", "unlimited", "null"),
+    ("network.priority_levels", "Unlimited", "null"), ("cluster.intra_worker.bandwidth", "unlimited", "null"),
+    ("profile.ranks", "all", "null"), ("logging.ranks", "all", "null"),
+    ("output.solo", "yes", "true"), ("output.solo", "Off", "false")])
+def test_a_word_that_the_manual_shows_is_taken(trainyard, key, word, meaning):
+    taken, meant = (trainyard.run(JOB, "--set", f"{key}={value}").folder / "experiment.yaml"
+                    for value in (word, meaning))
+    assert taken.read_text() == meant.read_text()
+
+
+def test_all_jobs_are_profiled_by_that_word(trainyard):
+    results = trainyard.run(JOB + "profile: {enabled: true, jobs: all}")
+    assert (results.folder / "profiles/job0.rank0.prof").exists()
+
+
+def check(trainyard, experiment):
+    process = trainyard("check", trainyard.write("e.yaml", experiment))
+    assert process.returncode == 0, process.stderr
+    return process
+
+
+@pytest.mark.parametrize("text, warning", [
+    (jobs("model: bert, gpus: 8, iterations: 1, global_batch: 7"), "e.yaml:3: workload.jobs.0: global_batch can"),
+    (jobs(*["model: bert, gpus: 8, iterations: 1, parallelism: {tensor: 8}"] * 2), "parallelism can affect only"),
+    (generate("gpus: 1, duration: 1, micro_batch: 2, recompute: true"), "micro_batch and recompute can affect only"),
+    (JOB + "extends: dgx_a100\nnetwork: {slots: 8}", "e.yaml:3: the network settings (network) can")])
+def test_a_key_without_effect_gets_one_warning(trainyard, text, warning):
+    [line] = check(trainyard, text).stderr.splitlines()
+    assert warning in line
+
+
+def test_a_presets_keys_get_no_warning(trainyard):
+    assert check(trainyard, JOB + "extends: dgx_a100\ncluster: {racks: 1}").stderr == ""
+
+
+def test_check_shows_no_range_of_one_value(trainyard):
+    shown = " ".join(check(trainyard, jobs(*["gpus: 2, duration: 1"] * 2)).stdout.split())
+    assert "sizes 2 GPUs each, 4 in all submitted at 0 s" in shown
+
+
+@pytest.mark.parametrize("words, message", [
+    (["run", "e.yaml", "--thread", "1"], "unknown flag '--thread'; did you mean '--threads'?"),
+    (["--verison"], "did you mean '--version'?"), (["run"], "is required; see `trainyard run --help`")])
+def test_bad_usage_reads_like_any_error(trainyard, words, message):
+    process = trainyard(*words)
+    assert process.returncode == 2 and process.stderr.startswith("error: ") and message in process.stderr

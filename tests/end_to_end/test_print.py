@@ -55,7 +55,9 @@ GENERATE = "workload: {generate: {count: 1, gpus: %s, duration: %s}}"
     JOB + "output: {solo: true, iterations: 'yes'}",
     JOB + "logging: {level: DEBUG, ranks: 0}", JOB + "tensorboard: {enabled: auto}", JOB + "profile: {time_unit: 1us}",
     JOB + "cluster: {link: {bandwidth: 12.5 GB/s, latency: 0}, compute_speed: {3: 0.5}}",
-    JOB + "cluster: {gpu: {name: a100, memory: 40GiB}}",
+    JOB + "cluster: {gpu: {name: a100, memory: 40GiB}}", JOB + "cluster: {gpu: h100}\noutput: {solo: 'yes'}",
+    JOB + "network: {buffer: unlimited, switch_slots: unlimited}\nprofile: {ranks: all}",
+    JOB + "models: {m: {transformer: {n_embd: 8, n_layer: 1, n_head: 1, use_cache: true}}}",
     GENERATE % ("{1: 3, 8: 1}", "{1h: 1, 90min: 2}"), GENERATE % ("[1, 8]", "{distribution: exponential, mean: 1h}")])
 def test_the_schema_takes_what_the_program_takes_and_writes(trainyard, errors, text):
     assert errors(text) == []
@@ -69,10 +71,21 @@ def test_the_schema_takes_what_the_program_takes_and_writes(trainyard, errors, t
     JOB + "cluster: {racks: many}", JOB + "cluster: {racks: 1.5}", JOB + "cluster: {racks: 0}", JOB + "cluster: [1]",
     JOB + "cluster: {link: {latency: short}}", JOB + "training: {jitter: 2}", JOB + "training: {fast_forward: 3}",
     JOB + "collective: {scheduler: sinchronia}", JOB + "network: {model: fluid}", JOB + "name: [a]",
+    JOB + "sweep: {grid: {cluster.rakcs: [1, 2]}}", JOB + "sweep: {zip: [{seed.x: [1, 2]}]}",
+    JOB + "models: {m: {transformer: {hiden_size: 4}}}", JOB + "cluster: {gpu: a1000}",
+    f"workload: {{trace: {{path: {ROOT}/tests/traces/fixtures/jobs.csv, columns: {{gpsu: gpus}}}}}}",
     "workload: {jobs: {gpus: 1}}", "workload: {jobs: [{workers: [a], duration: 1s}]}"])
 def test_the_schema_refuses_what_the_program_refuses(trainyard, errors, text):
     assert errors(text) != []
     assert trainyard("check", trainyard.write("bad.yaml", text)).returncode == 2
+
+
+def test_the_schema_takes_each_spelling_of_a_swept_key(trainyard, errors):
+    text = JOB + """sweep:
+      grid: {workload.jobs.0.gpus: [1, 2], network: {slots: [8]}, cluster.gpu.tflops: [9], cluster.compute_speed.0: [1]}
+      zip: {network.priority_levels: [2, unlimited]}"""
+    assert errors(text) == []
+    assert trainyard("check", trainyard.write("e.yaml", text)).returncode == 0
 
 
 def test_the_man_page_has_every_flag_under_its_command(flags):

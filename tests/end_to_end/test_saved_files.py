@@ -63,6 +63,8 @@ SAME = {
     "config indented by tabs": swap("  ", "\t"),
     "config with a trailing comma": swap("1000\n", "1000,\n"),
     "config on one line": lambda text: json.dumps(json.loads(text), separators=(",", ":")),
+    "config with escaped emoji": lambda text: json.dumps(
+        {**json.loads(text), "ids": {"\U0001f600": 0, "\U0001f622": 1}}),
     "profile with tabs": swap(",", "\t"),
     "profile with trailing commas": swap("\n", ",\n"),
     "table with decimal commas": lambda text: text.replace(",", ";").replace(".", ","),
@@ -119,3 +121,15 @@ def test_a_message_that_names_the_cause(trainyard, form):
     trainyard.write("input", save(clean))
     process = trainyard("check", trainyard.write("e.yaml", experiment))
     assert process.returncode == 2 and "input:" in process.stderr and cause in process.stderr, process.stderr
+
+
+def test_a_profiles_totals_are_no_layer_and_its_errors_have_a_line(trainyard):
+    experiment = KINDS["profile"][1]
+    layers = "layer,elements,forward_ps,backward_ps,update_ps\r\na,100,1e9,0,0\r\n# a note\r\nb,300,2e9,0,0\r\n"
+    trainyard.write("input", layers)
+    expected = trainyard.run(experiment).reproducible_bytes()
+    trainyard.write("input", layers + "Total,400,3e9,0,0\r\n")
+    results = trainyard.run(experiment)
+    assert results.reproducible_bytes() == expected and "input: line 5 is the total" in results.stderr
+    trainyard.write("input", layers + "#DIV/0!,1,1,1,1\r\n")
+    assert "input:5: a row begins with #" in trainyard("check", "experiment.yaml").stderr

@@ -175,3 +175,23 @@ def test_a_transformer_that_does_not_fit_in_a_trace_is_refused_at_its_row(trainy
     assert done.returncode == 2
     assert "trace.csv:2: the model 'big'" in done.stderr and "plain data-parallel" in done.stderr
     assert "ignore_memory" not in done.stderr
+
+
+def test_deepseeks_name_for_the_experts(trainyard):
+    trainyard.write("config.json", {**SMALL, "n_routed_experts": 8, "num_experts_per_tok": 2,
+                                    "moe_intermediate_size": 256, "n_shared_experts": 0, "moe_layer_freq": 1})
+    results = trainyard.run(experiment("config.json", gpus=16))
+    # In each layer, 8 experts of 3 × 512 × 256 and a router of 8 × 512 take the place of the MLP.
+    assert int(only_job(results)["parameters"]) == PARAMETERS + 8 * (8 * 393_216 + 4096 - 3 * 512 * 1024)
+    assert results.stderr == ""
+
+
+@pytest.mark.parametrize("shape, key, words", [
+    (SMALL, "moe_num_experts", "simulated as dense"), (SMALL, "num_experts_per_tok", "simulated as dense"),
+    (SMALL, "kv_lora_rank", "latent attention"), (EXPERTS, "n_shared_experts", "shared experts"),
+    (EXPERTS, "shared_expert_intermediate_size", "shared experts"), (EXPERTS, "first_k_dense_replace", "dense layers"),
+    (EXPERTS, "moe_layer_freq", "dense layers")])
+def test_a_part_that_is_left_out_is_warned_of(trainyard, shape, key, words):
+    trainyard.write("config.json", {**shape, key: 2})
+    process = trainyard("check", trainyard.write("e.yaml", experiment("config.json", gpus=16)))
+    assert process.returncode == 0 and f"config.json:1: {key}: " in process.stderr and words in process.stderr

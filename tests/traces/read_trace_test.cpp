@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
+#include <unistd.h>
+
+#include <array>
+#include <fstream>
 
 #include "core/input_files.hpp"
 
@@ -83,7 +87,8 @@ TEST(CsvTrace, TakesColumnsAndUnitsFromTheOptions) {
 TEST(CsvTrace, WarnsOfCommentsThatMayBeJobs) {
   const Trace trace =
       read_trace("name,gpus,submit,duration\n# a note, no more\n#7,1,0,5\nb,1,0,5\n", "t.csv", {});
-  EXPECT_THAT(trace.report.warnings, ElementsAre(HasSubstr("1 of the rows begin with #")));
+  EXPECT_THAT(trace.report.warnings,
+              ElementsAre(HasSubstr("1 of the rows begin with # and were taken for comments, from line 3")));
 }
 
 TEST(CsvTrace, KeepsDecimalInstantsExact) {
@@ -95,6 +100,69 @@ TEST(CsvTrace, RefusesAnImplausibleTimeScale) {
   for (const char* rows : {"1,0,5\n1,8000000000,5\n", "1,0,900000000\n", "1,1700000000000,5\n"})
     EXPECT_THAT(read(std::string("gpus,submit,duration\n") + rows), HasSubstr("time_unit"));
   EXPECT_THAT(with_dates("45365.375", "45365.5"), HasSubstr("spreadsheet's day number"));
+}
+
+TEST(CsvTrace, SaysByHowMuchATimeIsTooLongAndWhatMayBeWrong) {
+  // 950,000,000 s are 10,995.4 days, and 30 years are 10,957.5.
+  EXPECT_THAT(read("gpus,submit,duration\n1,0,5\n1,950000000,5\n"),
+              HasSubstr("10995 days after the first (line 2), which is past the limit of 30 years"));
+  for (const char* rows : {"1,2024-03-01,1970-01-01,2024-03-02\n",
+                           "1,1970-01-01,2024-03-01,2024-03-02\n1,2024-03-01,2024-03-01,2024-03-02\n"}) {
+    const std::string error = read(std::string("gpus,submit,start,end\n") + rows);
+    EXPECT_THAT(error, HasSubstr("leave an unknown one empty"));
+    EXPECT_THAT(error, testing::Not(HasSubstr("time_unit")));
+  }
+}
+
+TEST(CsvTrace, RefusesDatesWithoutSeparatorsUnlessTheyHaveAUnit) {
+  const auto submitted = [](const std::string& first, const char* second, const TraceOptions& options = {}) {
+    return read(fmt::format("name,gpus,submit,duration\na,1,{},5\nb,1,{},5\n", first, second), options);
+  };
+  for (const std::string date : {"20240301", "20240301.0", "2024030112", "202403011200", "20240301120000"})
+    EXPECT_THAT(submitted(date, "20240302"),
+                HasSubstr("t.csv:2: '" + date + "' in the column 'submit' looks like a date"));
+  EXPECT_EQ(submitted("20240301", "20240302", {.time_unit = "s"}), "a 1@0+5; b 1@1+5");
+  EXPECT_EQ(submitted("20240301", "20240332"), "a 1@0+5; b 1@31+5");  // March has no 32nd.
+}
+
+TEST(CsvTrace, LeavesOutARowOfTotalsButNotAJobOfThatName) {
+  const std::string jobs = "name,gpus,submit,duration\na,1,0,2\nb,2,5,3\n";
+  const auto warnings = [](const std::string& text) { return read_trace(text, "t.csv", {}).report.warnings; };
+  for (const char* total : {"Total,3,5,5\n", "SUM:,3,,\n", "Grand total,,,5\n"}) {
+    EXPECT_EQ(read(jobs + total), "a 1@0+2; b 2@5+3");
+    EXPECT_THAT(warnings(jobs + total), ElementsAre(HasSubstr("line 4 is the total of the other rows")));
+  }
+  EXPECT_EQ(read(jobs + "sum,3,6,4\n"), "a 1@0+2; b 2@5+3; sum 3@6+4");
+  EXPECT_THAT(warnings(jobs + "sum,3,6,4\n"), ElementsAre(HasSubstr("line 4 is labelled like a total")));
+  EXPECT_THAT(warnings(jobs + "sum,3,6,4\nc,1,7,1\n"), ElementsAre());
+}
+
+TEST(TraceFile, HasALimitOnLinesWhateverEndsThemAndInAPipeToo) {
+  const auto passes = [](const std::string& path, size_t max_lines) {
+    try {
+      InputFiles().read(path, {}, max_trace_bytes, max_lines);
+      return true;
+    } catch (const InputError& error) {
+      EXPECT_THAT(error.what(), HasSubstr("lines; split or trim it"));
+      return false;
+    }
+  };
+  const std::string path = fmt::format("{}lines{}.csv", testing::TempDir(), getpid());
+  for (const char* end : {"\n", "\r\n", "\r", "\r\r\n"})
+    for (const size_t max_lines : {2, 3}) {
+      const std::string text = fmt::format("a{0}b{0}c{0}d", end);
+      // The first line ends where a block of 64 KiB does.
+      std::ofstream(path, std::ios::binary) << std::string(65'534, 'a') << text;
+      EXPECT_EQ(passes(path, max_lines), max_lines == 3);
+
+      std::array<int, 2> ends{};
+      ASSERT_EQ(pipe(ends.data()), 0);
+      ASSERT_EQ(write(ends[1], text.data(), text.size()), std::ssize(text));
+      close(ends[1]);
+      EXPECT_EQ(passes(fmt::format("/dev/fd/{}", ends[0]), max_lines), max_lines == 3);
+      close(ends[0]);
+    }
+  unlink(path.c_str());
 }
 
 TEST(CsvTrace, RefusesBadCellsByLineAndColumn) {

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "experiment/limits.hpp"
+#include "experiment/sections/default_word.hpp"
 #include "experiment/sections/sections.hpp"
 #include "experiment/wording.hpp"
 
@@ -19,7 +20,7 @@ Type<LinkSettings> link_type() {
 Type<IntraWorkerSettings> intra_worker_type() {
   using S = IntraWorkerSettings;
   return Section<S>()
-      .key("bandwidth", &S::bandwidth, bandwidth(), "Per GPU and direction.")
+      .key("bandwidth", &S::bandwidth, or_default(bandwidth(), "unlimited"), "Per GPU and direction.")
       .otherwise("unlimited")
       .key("latency", &S::latency, time_span(Time(), limits::latency),
            "Per step of a ring among a worker's GPUs.")

@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "experiment/limits.hpp"
+#include "experiment/sections/default_word.hpp"
 
 namespace trainyard {
 namespace {
@@ -84,7 +85,8 @@ Type<ProfileSettings> profile_type() {
           "The unit of times in the .prof files.")
       .key("jobs", &S::jobs, list_of(text(), 1), "Profile only these jobs, by name or number.")
       .otherwise("all")
-      .key("ranks", &S::ranks, list_of(whole32(0), 1), "Profile only these processes of each job.")
+      .key("ranks", &S::ranks, or_default(list_of(whole32(0), 1), "all"),
+           "Profile only these processes of each job.")
       .otherwise("all")
       .key("from", &S::from, time_span(Time(), limits::time), "Leave out spans that end before this time.")
       .key("to", &S::to, time_span(Time(), limits::time), "Leave out spans that begin at this time or later.")
@@ -105,7 +107,8 @@ Type<LoggingSettings> logging_type() {
            "The lowest level that is logged.")
       .key("root_path", &S::root_path, folder_path(), "A folder in which each logger also writes NAME.log.")
       .key("mode", &S::mode, choice<LogMode>({"a", "w"}), "Append to those files, or write them anew.")
-      .key("ranks", &S::ranks, list_of(whole32(0)), "Only processes with these ranks in their group log.")
+      .key("ranks", &S::ranks, or_default(list_of(whole32(0)), "all"),
+           "Only processes with these ranks in their group log.")
       .otherwise("all")
       .key("parallel_mode", &S::parallel_mode,
            choice_or<ParallelMode>({"global", "data", "tensor", "pipeline"},

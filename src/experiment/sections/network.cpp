@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "experiment/limits.hpp"
+#include "experiment/sections/default_word.hpp"
 #include "experiment/sections/sections.hpp"
 
 namespace trainyard {
@@ -37,14 +38,15 @@ Type<NetworkSettings> network_type() {
       .otherwise("(mtu - 82) / 4")
       .key("loss_probability", &S::loss_probability, real(0, 1),
            "The chance, below 1, that a link loses a packet. Needs `retransmission_timeout`.")
-      .key("buffer", &S::buffer, byte_size(), "What each port can queue. Needs `retransmission_timeout`.")
+      .key("buffer", &S::buffer, or_default(byte_size(), "unlimited"),
+           "What each port can queue. Needs `retransmission_timeout`.")
       .otherwise("unlimited")
       .key("retransmission_timeout", &S::retransmission_timeout, time_span(Time::ns(1), limits::latency),
            "A packet whose answer is this late is sent again.")
-      .key("switch_slots", &S::switch_slots, whole32(0),
+      .key("switch_slots", &S::switch_slots, or_default(whole32(0), "unlimited"),
            "The aggregation slots in each switch. A job that cannot get `slots` of them uses `ring`.")
       .otherwise("unlimited")
-      .key("priority_levels", &S::priority_levels, whole32(1, 65'535),
+      .key("priority_levels", &S::priority_levels, or_default(whole32(1, 65'535), "unlimited"),
            "All lower priorities share the last level.")
       .otherwise("unlimited")
       .check(check_network)

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/errors.hpp"
+#include "experiment/wording.hpp"
 
 namespace trainyard {
 namespace {
@@ -28,7 +28,8 @@ Interval traffic_window(Interval window, const Scenario& scenario) {
 
 }  // namespace
 
-std::vector<bool> profiled_jobs(const ProfileSettings& settings, const Scenario& scenario) {
+std::vector<bool> profiled_jobs(const ProfileSettings& settings, const Scenario& scenario,
+                                const Field& named_at) {
   std::vector<bool> chosen(scenario.jobs.size(), !settings.jobs);
   if (!settings.jobs) return chosen;
   std::multimap<std::string_view, JobId> by_name;
@@ -41,10 +42,11 @@ std::vector<bool> profiled_jobs(const ProfileSettings& settings, const Scenario&
       continue;
     }
     const auto [first, last] = by_name.equal_range(wanted);
-    if (first == last)
-      throw InputError(
-          {}, fmt::format("profile.jobs: there is no job '{}'; give a job's name, or its number from 0 to {}",
-                          wanted, chosen.size() - 1));
+    if (first == last && wanted == "all")
+      chosen.assign(chosen.size(), true);
+    else if (first == last)
+      named_at.refuse(fmt::format("there is no job {}; give a job's name, or its number from 0 to {}",
+                                  quote(wanted), chosen.size() - 1));
     for (auto match = first; match != last; ++match) chosen[match->second] = true;
   }
   return chosen;

@@ -3,13 +3,15 @@
 #include <map>
 #include <tuple>
 
+#include "experiment/field.hpp"
 #include "monitors/profile/link_load.hpp"
 #include "workload/scenario.hpp"
 
 namespace trainyard {
 
 /// Whether `profile.jobs` takes each job. Throws InputError for one that the scenario lacks.
-std::vector<bool> profiled_jobs(const ProfileSettings& settings, const Scenario& scenario);
+std::vector<bool> profiled_jobs(const ProfileSettings& settings, const Scenario& scenario,
+                                const Field& named_at = {});
 
 /// Collects the spans that pass the filters, up to the size limit. It formats nothing while the run goes.
 class Profiler final : public Observer {
