@@ -63,9 +63,10 @@ class SchedulerShell final : public SchedulerActor::base, private CoordinatorOut
       office_.send_out(shard, now(), msg::OpenPlan{{id}, plan});
     member_shards_.resize(id + 1);
     std::vector<uint32_t>& shards = member_shards_[id];
+    const std::vector<bool> receives = plan->receivers();
     for (MemberId member = 0; member < plan->members.size(); ++member) {
       const WorkerId worker = plan->members[member].worker;
-      office_.send_out(shard_of(worker), now(), msg::Enrol{{worker, id, member}, plan->receives(member)});
+      office_.send_out(shard_of(worker), now(), msg::Enrol{{worker, id, member}, receives[member]});
       if (std::find(shards.begin(), shards.end(), shard_of(worker)) == shards.end())
         shards.push_back(shard_of(worker));
     }

@@ -79,8 +79,9 @@ void Coordinator::open_job(JobId job, DrawOrigin origin, std::span<const OpenCom
     opened.scheduled = scheduler_ && opened.view.layers > 0;
     opened.local = plan.trees.empty() && plan.channels.empty();
     opened.seats.resize(plan.members.size());
+    const std::vector<bool> receives = plan.receivers();
     for (MemberId member = 0; member < plan.members.size(); ++member)
-      opened.seats[member].receives = opened.local ? member != 0 : plan.receives(member);
+      opened.seats[member].receives = opened.local ? member != 0 : receives[member];
     if (opened.scheduled) {
       for (const Member& member : plan.members) opened.view.workers.push_back(member.worker);
       opened.view.links = plan.links();

@@ -67,9 +67,10 @@ uint64_t RoutedPlan::tree_packets(uint64_t elements) const {
   return packets_for({1, std::max<size_t>(trees.size(), 1)}, elements, packet_elements);
 }
 
-bool RoutedPlan::receives(MemberId member) const {
-  return !trees.empty() || std::any_of(channels.begin(), channels.end(),
-                                       [member](const Channel& channel) { return channel.to == member; });
+std::vector<bool> RoutedPlan::receivers() const {
+  std::vector<bool> receives(members.size(), !trees.empty());
+  for (const Channel& channel : channels) receives[channel.to] = true;
+  return receives;
 }
 
 std::vector<LinkId> RoutedPlan::links() const {

@@ -28,8 +28,8 @@ struct RoutedPlan {
   /// The packets that each member sends into each tree, at least one.
   uint64_t tree_packets(uint64_t elements) const;
 
-  /// Whether `member` gets any data. One that does not has nothing to wait for.
-  bool receives(MemberId member) const;
+  /// By member, whether it gets any data. One that does not has nothing to wait for.
+  std::vector<bool> receivers() const;
 
   /// Every link used, once each, in rising order.
   std::vector<LinkId> links() const;

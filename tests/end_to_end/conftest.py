@@ -10,6 +10,10 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("TRAINYARD", ROOT / "build/trainyard")).resolve()
+# tools/sanitize sets this: the program is then many times slower and larger.
+SANITIZED = "TRAINYARD_SANITIZED" in os.environ
+# A command that takes longer is taken to hang.
+TIMEOUT = 3600 if SANITIZED else 600
 
 
 def rows(path):
@@ -44,7 +48,7 @@ class Trainyard:
 
     def __call__(self, *arguments, **options):
         return subprocess.run([self.program, *arguments], cwd=self.folder, capture_output=True, text=True,
-                              errors="replace", timeout=120, **options)
+                              errors="replace", timeout=TIMEOUT, **options)
 
     def write(self, name, content):
         """Saves text, bytes or an experiment's keys, and gives the name back."""

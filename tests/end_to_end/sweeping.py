@@ -4,7 +4,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from conftest import PROGRAM, rows
+from conftest import PROGRAM, TIMEOUT, rows
 
 # Two jobs that each need the whole cluster. In order, they end at LONG and LONG + 10 s; shortest first, at 10 s
 # and LONG + 10 s. So the mean completion time is LONG + 5 s, or LONG / 2 + 10 s.
@@ -47,7 +47,7 @@ def in_scratch_folder(tmp_path, monkeypatch):
 
 
 def trainyard(*words, status=0, program=PROGRAM, **options):
-    done = subprocess.run([program, *map(str, words)], capture_output=True, text=True, timeout=300, **options)
+    done = subprocess.run([program, *map(str, words)], capture_output=True, text=True, timeout=TIMEOUT, **options)
     assert done.returncode == status, done.stderr
     return done
 

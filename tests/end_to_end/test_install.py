@@ -8,14 +8,14 @@ import sys
 from contextlib import contextmanager
 
 import pytest
-from conftest import PROGRAM, ROOT, Trainyard, rows
+from conftest import PROGRAM, ROOT, TIMEOUT, Trainyard, rows
 from watching import experiment
 
 BUILD = PROGRAM.parent
 
 
 def call(*command, **options):
-    done = subprocess.run(command, capture_output=True, text=True, timeout=600, **options)
+    done = subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT, **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 

@@ -5,6 +5,7 @@ import os
 import subprocess
 
 import pytest
+from conftest import SANITIZED
 
 JOB = "workload: {jobs: [{gpus: 1, duration: 1}]}\n"
 TRACE = "workload: {trace: {path: input}}"
@@ -124,5 +125,5 @@ def test_input_past_a_limit_is_refused_within_a_gibibyte(trainyard, name):
     (trainyard.folder / "input").unlink()
     print(f" {name}: {usage.ru_utime + usage.ru_stime:.2f} s of processor time, {usage.ru_maxrss >> 10} MiB")
     assert os.waitstatus_to_exitcode(status) == 2 and message in errors, errors
-    assert usage.ru_maxrss < 1 << 20
+    assert SANITIZED or usage.ru_maxrss < 1 << 20
     assert sorted(os.listdir(trainyard.folder)) == ["e.yaml", "link"]

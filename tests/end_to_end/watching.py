@@ -3,7 +3,7 @@ import json
 import os
 import subprocess
 
-from conftest import PROGRAM
+from conftest import PROGRAM, TIMEOUT
 
 # On the ideal network an iteration takes 1 + 2 ms forward, 4 + 3 ms backward and 0.5 ms for the last update.
 TINY = {"layers": [{"elements": 400_000, "forward": "1ms", "backward": "3ms", "update": "500us"},
@@ -38,6 +38,6 @@ def command(folder, document, *flags, verb="run", out="out"):
 def run(folder, document, *flags, status=0, env=None, **options):
     """Runs in `folder`, with results in `folder`/out."""
     done = subprocess.run(command(folder, document, *flags, **options), cwd=folder,
-                          env={**os.environ, **(env or {})}, capture_output=True, text=True, timeout=200)
+                          env={**os.environ, **(env or {})}, capture_output=True, text=True, timeout=TIMEOUT)
     assert done.returncode == status, done.stderr
     return done

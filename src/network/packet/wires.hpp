@@ -92,7 +92,7 @@ class Wires {
   /// All the data of a member's oldest unreported collective is there `at`.
   void report(Tick at, CommunicatorId id, MemberId member);
 
-  /// A switch or a receiver has accepted the first copy of a packet. Counted only where there are repeats.
+  /// A switch has accepted the first copy of a packet. Counted only where there are repeats.
   void count_accepted() { ++accepted_; }
 
   // Windows
