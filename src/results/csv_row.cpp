@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <iterator>
 
 namespace trainyard {
 namespace {
@@ -52,7 +51,8 @@ CsvRow& CsvRow::seconds(std::optional<Time> cell) {
 
 CsvRow& CsvRow::real(std::optional<double> cell) {
   std::string& line = next_cell();
-  if (cell && std::isfinite(*cell)) fmt::format_to(std::back_inserter(line), "{:.9g}", *cell);
+  // Clang cannot link `format_to` against a libfmt that GCC built.
+  if (cell && std::isfinite(*cell)) line += fmt::format("{:.9g}", *cell);
   return *this;
 }
 
