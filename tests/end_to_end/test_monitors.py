@@ -166,11 +166,12 @@ def test_a_missing_sdk_is_reported_before_the_run(tmp_path, block, package):
     assert "TRAINYARD_PYTHON" in done.stderr and not (tmp_path / "out").exists()
 
 
-def test_metrics_arrive_while_the_run_goes_and_an_interrupt_ends_the_tracker(tmp_path):
+@pytest.mark.parametrize("ending, status", [(signal.SIGINT, 130), (signal.SIGKILL, -signal.SIGKILL)])
+def test_metrics_arrive_while_the_run_goes_and_its_end_ends_the_tracker(tmp_path, ending, status):
     layers = [{**TINY["layers"][0], "elements": 50_000_000}]
     document = experiment(csv_monitor=ON, comet=ON, models={"big": {"layers": layers}},
                           workload={"jobs": [{"model": "big", "gpus": 4, "iterations": 10_000_000}]})
-    with subprocess.Popen(command(tmp_path, document, "--threads", 1), cwd=tmp_path,
+    with subprocess.Popen(command(tmp_path, document, "--threads", 1), cwd=tmp_path, stderr=subprocess.PIPE,
                           env={**os.environ, **comet_stand_in(tmp_path)}) as process:
         try:
             deadline = time.monotonic() + 60
@@ -180,8 +181,10 @@ def test_metrics_arrive_while_the_run_goes_and_an_interrupt_ends_the_tracker(tmp
                 time.sleep(0.02)
             assert (tmp_path / "DeepSpeedJobName" / "job0_iteration_s.csv").exists()
         finally:
-            process.send_signal(signal.SIGINT)
-    assert process.returncode == 130 and len(comet_calls(tmp_path, "end")) == 1
+            process.send_signal(ending)
+        # The tracker shares the pipe, so this waits for it too, and reaps the run only afterwards.
+        process.communicate(timeout=60)
+    assert process.returncode == status and len(comet_calls(tmp_path, "end")) == 1
 
 
 @pytest.mark.parametrize("sections, status, message",

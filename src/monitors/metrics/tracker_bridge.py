@@ -76,15 +76,22 @@ def complain(text: str) -> None:
     os.write(COMPLAINTS, (" ".join(text.split()) + "\n").encode(errors="replace"))
 
 
+def has_ended(process: int) -> bool:
+    """A zombie has too: whoever should reap it may be waiting for us to close its standard error."""
+    try:
+        with open(f"/proc/{process}/stat", "rb") as stat:
+            return stat.read().rpartition(b") ")[2].startswith(b"Z")
+    except OSError:
+        return True
+
+
 def messages(parent: int) -> Iterator[Message]:
     """Follows the input as it grows, in small reads, which show the parent that there is progress."""
     pending = b""
     while True:
         more = os.read(0, 4096)
         if not more:
-            try:
-                os.kill(parent, 0)
-            except OSError:
+            if has_ended(parent):
                 yield {"summary": {}, "exit_code": 1}
             time.sleep(0.02)
         *lines, pending = (pending + more).split(b"\n")
