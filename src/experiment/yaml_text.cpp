@@ -1,8 +1,10 @@
 #include "experiment/yaml_text.hpp"
 
+#include <fmt/core.h>
 #include <iconv.h>
 
 #include <algorithm>
+#include <charconv>
 #include <memory>
 
 #include "core/errors.hpp"
@@ -41,6 +43,37 @@ void refuse_other_files(std::string_view text, const Place& place) {
     refuse("its lines end in CR alone; save it with LF or CRLF");
 }
 
+bool is_json_object(std::string_view text) {
+  constexpr std::string_view blanks = " \t\r\n";
+  const size_t brace = text.find_first_not_of(blanks);
+  if (brace == none || text[brace] != '{') return false;
+  const size_t key = text.find_first_not_of(blanks, brace + 1);
+  return key != none && text[key] == '"';
+}
+
+/// The code of the \uXXXX that `text` begins with, or 0.
+uint32_t escaped_code(std::string_view text) {
+  uint32_t code = 0;
+  if (text.size() >= 6 && text.starts_with("\\u"))
+    std::from_chars(text.data() + 2, text.data() + 6, code, 16);
+  return code;
+}
+
+/// JSON escapes an emoji as two surrogates, which YAML forbids: it has \U for them.
+std::string with_surrogates_joined(std::string_view json) {
+  std::string text;
+  for (size_t escape = 0; (escape = json.find('\\')) != none;) {
+    text += json.substr(0, escape);
+    json.remove_prefix(escape);
+    const uint32_t high = escaped_code(json) - 0xd800;
+    const uint32_t low = high < 0x400 ? escaped_code(json.substr(6)) - 0xdc00 : UINT32_MAX;
+    const std::string_view read = json.substr(0, low < 0x400 ? 12 : 2);
+    text += low < 0x400 ? fmt::format("\\U{:08x}", 0x10000 + (high << 10) + low) : std::string(read);
+    json.remove_prefix(read.size());
+  }
+  return text += json;
+}
+
 /// The line that holds the byte `at`.
 std::string_view line_at(std::string_view text, size_t at) {
   const size_t start = text.substr(0, at).rfind('\n') + 1;
@@ -75,6 +108,7 @@ std::string yaml_text(std::string_view bytes, const std::string& file) {
   if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF"))
     text = from_utf16(std::move(text), start);
   refuse_other_files(text, start);
+  if (is_json_object(text)) return with_surrogates_joined(text);
   return text;
 }
 

@@ -280,15 +280,6 @@ void warn_of_parts_left_out(const Field& config, const Architecture& model,
   }
 }
 
-/// JSON escapes an emoji as two surrogates, which YAML forbids. No text that has one is used, so they are
-/// moved from U+D800 to the private letters at U+E800, where different keys stay different.
-std::string without_surrogates(std::string json) {
-  for (size_t at = json.find("\\u"); at != std::string::npos; at = json.find("\\u", at + 2))
-    if (const std::string start = lower_case(json.substr(at + 2, 2)); start >= "d8" && start <= "df")
-      json[at + 2] = 'e';
-  return json;
-}
-
 }  // namespace
 
 std::vector<std::string> inline_config_keys() {
@@ -305,8 +296,7 @@ Architecture read_architecture(const TransformerSettings& settings, InputFiles& 
   const std::optional<FilePath>& file = settings.config.value().file;
   // JSON is YAML, and that parser knows the line of each key.
   const Field config =
-      file ? Field(parse_yaml(without_surrogates(files.read(file->path, file->named_at, max_config_bytes)),
-                              {file->path}))
+      file ? Field(parse_yaml(files.read(file->path, file->named_at, max_config_bytes), {file->path}))
            : settings.config->keys;
   if (!config.value().is_map())
     throw InputError({file->path},

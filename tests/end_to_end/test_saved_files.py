@@ -114,6 +114,12 @@ def test_the_clean_result(trainyard, form):
     assert trainyard.run(experiment).reproducible_bytes() == expected
 
 
+def test_an_experiment_from_pythons_json_keeps_its_emoji(trainyard):
+    names = ["go \U0001f680\U0010ffff", "\\ud83d\\ude80", "\\\U0001f680\u00e9"]
+    jobs = [{"name": name, "gpus": 1, "duration": "1s"} for name in names]
+    assert [job["name"] for job in trainyard.run({"workload": {"jobs": jobs}}).table("jobs.csv")] == names
+
+
 @pytest.mark.parametrize("form", NAMED)
 def test_a_message_that_names_the_cause(trainyard, form):
     clean, experiment = KINDS[form.split()[0]]
