@@ -70,6 +70,8 @@ class DeskActor final : public Desk::base {
       return reply(unable, error.what());
     } catch (const MalformedMessage& error) {
       return reply(unable, error.what());
+    } catch (const InputError& error) {
+      return reply(refused, error.what());
     } catch (const std::bad_alloc&) {
       return reply(failed, "out of memory; give the node fewer --threads");
     } catch (const std::exception& error) {

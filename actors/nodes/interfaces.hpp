@@ -24,7 +24,7 @@ using Desk = caf::typed_actor<caf::replies_to<ask_atom, uint8_t, std::string>::w
                               caf::replies_to<piece_atom, std::string>::with<uint8_t, std::string>,
                               caf::replies_to<more_atom>::with<uint8_t, std::string>>;
 
-enum Status : uint8_t { complete, continued, failed, unable };
+enum Status : uint8_t { complete, continued, failed, unable, refused };
 
 /// CAF takes a peer for lost while one message is on its way for too long, so long ones go in pieces.
 inline constexpr size_t piece_bytes = size_t{256} << 10;

@@ -95,6 +95,7 @@ struct Line::Ends {
       piece = std::move(content);
     });
     if (status == failed) throw WorkFailed(address, piece);
+    if (status == refused) throw WorkRefused(piece);
     if (status == unable) throw NodeLost(address, piece);
     bytes += piece;
     return status;

@@ -17,7 +17,7 @@ namespace {
 
 constexpr const char* role_variable = "TRAINYARD_NODE_SHARDS";
 
-enum Verdict : uint8_t { answered, malformed, failed };
+enum Verdict : uint8_t { answered, malformed, refused, failed };
 
 /// `kind` is a Question on the way there, and a Verdict on the way back.
 struct Frame {
@@ -80,6 +80,8 @@ Frame reply_to(const Frame& asked, ActorRuntime& runtime, std::optional<HostedSh
                         : encode(shards->results())};
 } catch (const MalformedMessage& error) {
   return {malformed, error.what()};
+} catch (const InputError& error) {
+  return {refused, error.what()};
 } catch (const std::bad_alloc&) {
   return {failed, "out of memory; use more nodes, or a smaller cluster"};
 } catch (const std::exception& error) {
@@ -112,6 +114,7 @@ std::string ShardProcess::answer(Question question, const std::string& bytes, co
   pipe.write({static_cast<uint64_t>(question), bytes});
   Frame reply = pipe.read();
   if (reply.kind == malformed) throw MalformedMessage(reply.bytes);
+  if (reply.kind == refused) throw WorkRefused(reply.bytes);
   if (reply.kind != answered) throw RunError(reply.bytes);
   return std::move(reply.bytes);
 }

@@ -49,6 +49,11 @@ struct WorkFailed : RunError {
   std::string why;
 };
 
+/// The work has met a limit on input. The message and the exit status are those of a run without nodes.
+struct WorkRefused : InputError {
+  explicit WorkRefused(const std::string& reason) : InputError({}, reason) {}
+};
+
 /// A client's end of one conversation with a node, for one thread at a time. When it goes, the node drops all
 /// that it has asked for. Every call throws NodeLost if need be, and Interrupted soon after `stop` is true.
 class Line {
@@ -63,7 +68,7 @@ class Line {
   /// Does not wait for the answer.
   void ask(Question question, std::string bytes);
 
-  /// May throw WorkFailed.
+  /// May throw WorkFailed or WorkRefused.
   std::string answer();
 
   template <class Value>

@@ -124,6 +124,8 @@ class NodeExecutor final : public PointExecutor {
       queue.finished(task, true);
     } catch (const nodes::WorkFailed& failure) {
       queue.failed(task, failure.why);
+    } catch (const nodes::WorkRefused& refusal) {
+      queue.failed(task, refusal.what());
     }
     const std::lock_guard lock(mutex_);
     NodeRecord& record = runner.node.record;

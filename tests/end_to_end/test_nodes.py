@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 
 import pytest
+from conftest import rows
 
 TINY = {"layers": [{"elements": 60_000, "forward": "20us", "backward": "30us", "update": "5us"}] * 3}
 RUN = {
@@ -182,8 +183,8 @@ def test_a_run_without_shards_says_that_it_used_no_node(trainyard, processes):
 
 def test_a_sweep_sends_its_inputs_and_gets_the_same_bytes_back(trainyard, processes):
     # Both the trace and each run's jobs.csv are too long for one message.
-    rows = "".join(f"a-job-with-a-rather-long-name-{job},1,{job},{job % 7 + 1}\n" for job in range(9000))
-    trainyard.write("trace.csv", "name,gpus,submit,duration\n" + rows)
+    lines = "".join(f"a-job-with-a-rather-long-name-{job},1,{job},{job % 7 + 1}\n" for job in range(9000))
+    trainyard.write("trace.csv", "name,gpus,submit,duration\n" + lines)
     study = {**RUN, "workload": {"trace": {"path": "trace.csv"}, "jobs": RUN["workload"]["jobs"][:1]},
              "output": {"solo": False}, "sweep": {"grid": {"dispatch.policy": ["fifo", "sjf"]}, "repeat": 4}}
     local = sweep_bytes(processes.client("sweep", study, []))
@@ -334,3 +335,14 @@ def test_a_node_writes_no_path_that_an_experiment_names(trainyard, processes):
     ended(processes.client("sweep", {**study, "workload": RUN["workload"]}, [processes.node()]), 0)
     delivered = {path.relative_to(named).parts[0] for path in named.rglob("*") if path.is_file()}
     assert delivered == {"logs", "csv", "events"}
+
+
+def test_a_limit_that_a_sweeps_run_meets_on_a_node_fails_that_run_alone(trainyard, processes):
+    # 90 years hold over 2^62 windows of 80 ps, in which 1000 bytes cross such a link, and fewer of 1 us.
+    study = {**RUN, "workload": {"jobs": [{"model": "tiny", "gpus": 4, "iterations": 1, "submit": "32850d"}]},
+             "cluster": {**RUN["cluster"], "link": {"bandwidth": "100Tbps"}}, "network": {"mtu": 1000},
+             "sweep": {"grid": {"cluster.link.latency": ["0s", "1us"]}}}
+    client = processes.client("sweep", study, [processes.node()])
+    ended(client, 1)
+    too_long, short_enough = rows(client.out / "sweep.csv")
+    assert "too long for packets" in too_long["error"] and short_enough["status"] == "completed"

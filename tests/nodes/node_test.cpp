@@ -163,7 +163,7 @@ TEST_F(NodeTest, RefusesLeasesAndQuestionsThatMakeNoSense) {
   const auto lease = [&](const Lease& terms) { client->answer(Question::open_shards, encode(terms)); };
   EXPECT_THROW(lease({settings_yaml(settings), 2, 2, 1}), MalformedMessage);
   EXPECT_THROW(lease({settings_yaml(settings), 4, 0, 3}), MalformedMessage);
-  EXPECT_THROW(lease({"cluster: {racks: 0}", 1, 0, 1}), RunError);
+  EXPECT_THROW(lease({"cluster: {racks: 0}", 1, 0, 1}), WorkRefused);
   EXPECT_THROW(take({}), MalformedMessage);
   EXPECT_THROW(client->answer(Question::run_errand, encode(Errand{})), MalformedMessage);
   EXPECT_THROW(client->answer(static_cast<Question>(200), {}), MalformedMessage);
