@@ -29,6 +29,12 @@ bool drop(std::atomic<size_t>& references) {
   return true;
 }
 
+void* acquired(void* address) {
+  acquire(address);
+  return address;
+}
+
+using Pool = tbb::detail::d1::small_object_pool;
 using Task = tbb::detail::d1::task;
 using TaskData = tbb::detail::d1::execution_data;
 using TaskGroup = tbb::detail::d1::task_group_context;
@@ -110,4 +116,25 @@ void tbb::detail::r1::execute_and_wait(Task& t, TaskGroup& t_ctx, Wait& wait, Ta
   next(t, t_ctx, wait, w_ctx);
   // Each task has released the wait's count, its second word, in code that is instrumented.
   acquire(reinterpret_cast<const uint64_t*>(&wait) + 1);
+}
+
+// The memory of oneTBB's tasks, which one thread gives back to a pool and another takes again
+
+void* tbb::detail::r1::allocate(Pool*& pool, size_t number_of_bytes, const TaskData& ed) {
+  static const auto next = original<void*(Pool*&, size_t, const TaskData&)>(
+      allocate, "_ZN3tbb6detail2r18allocateERPNS0_2d117small_object_poolEmRKNS2_14execution_dataE");
+  return acquired(next(pool, number_of_bytes, ed));
+}
+
+void* tbb::detail::r1::allocate(Pool*& pool, size_t number_of_bytes) {
+  static const auto next =
+      original<void*(Pool*&, size_t)>(allocate, "_ZN3tbb6detail2r18allocateERPNS0_2d117small_object_poolEm");
+  return acquired(next(pool, number_of_bytes));
+}
+
+void tbb::detail::r1::deallocate(Pool& pool, void* ptr, size_t number_of_bytes, const TaskData& ed) {
+  static const auto next = original<void(Pool&, void*, size_t, const TaskData&)>(
+      deallocate, "_ZN3tbb6detail2r110deallocateERNS0_2d117small_object_poolEPvmRKNS2_14execution_dataE");
+  release(ptr);
+  next(pool, ptr, number_of_bytes, ed);
 }
