@@ -27,7 +27,7 @@ std::vector<std::string> point_row(const Design& design, uint64_t first, uint64_
 }
 
 /// Such as "12.35 +- 0.42": four digits of the mean, and as many decimals of its interval.
-std::string readable(const MeanInterval& figure) {
+std::string readable_figure(const MeanInterval& figure) {
   if (!figure.mean) return "-";
   const int magnitude =
       *figure.mean == 0 ? 0 : static_cast<int>(std::floor(std::log10(std::abs(*figure.mean))));
@@ -84,10 +84,10 @@ void print_ranking(const SweepPlan& plan, const Standings& standings) {
   if (design.has_baseline()) rows.back().emplace_back("ratio to baseline");
   for (const RankedPoint& point : standings.ranking) {
     rows.push_back(point_row(design, rows.size(), point.point));
-    rows.back().push_back(readable(point.figure));
+    rows.back().push_back(readable_figure(point.figure));
     if (design.has_baseline())
       rows.back().push_back(design.baseline_of(point.point) == point.point ? "baseline"
-                                                                           : readable(point.ratio));
+                                                                           : readable_figure(point.ratio));
     if (point.runs < repeat) rows.back().push_back(fmt::format("(only {} of {} seeds)", point.runs, repeat));
   }
   print_table(rows);

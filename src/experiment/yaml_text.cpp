@@ -13,7 +13,7 @@
 namespace trainyard {
 namespace {
 
-constexpr size_t none = std::string_view::npos;
+constexpr size_t nowhere = std::string_view::npos;
 constexpr std::string_view foreign_comment = "a comment begins with #, and JSON has none";
 constexpr std::string_view no_break_spaces = "the file has no-break spaces; type plain ones";
 
@@ -33,22 +33,23 @@ std::string from_utf16(std::string bytes, const Place& place) {
 
 void refuse_other_files(std::string_view text, const Place& place) {
   const auto refuse = [&](const char* message) { throw InputError(place, message); };
-  if (text.find('\0') != none) refuse("this is not UTF-8 text; unpack it, or save it as plain text in UTF-8");
+  if (text.find('\0') != nowhere)
+    refuse("this is not UTF-8 text; unpack it, or save it as plain text in UTF-8");
   if (text.starts_with("{\\rtf")) refuse("this is rich text; save it as plain text");
   if (const std::string start = lower_case(text.substr(0, 9));
       start == "<!doctype" || start.starts_with("<html"))
     refuse("this is a web page; download the raw file");
   if (text.starts_with("version https://git-lfs")) refuse("this is a Git LFS pointer; run `git lfs pull`");
-  if (text.find('\n') == none && text.find('\r') < text.size() - 1)
+  if (text.find('\n') == nowhere && text.find('\r') < text.size() - 1)
     refuse("its lines end in CR alone; save it with LF or CRLF");
 }
 
 bool is_json_object(std::string_view text) {
   constexpr std::string_view blanks = " \t\r\n";
   const size_t brace = text.find_first_not_of(blanks);
-  if (brace == none || text[brace] != '{') return false;
+  if (brace == nowhere || text[brace] != '{') return false;
   const size_t key = text.find_first_not_of(blanks, brace + 1);
-  return key != none && text[key] == '"';
+  return key != nowhere && text[key] == '"';
 }
 
 /// The code of the \uXXXX that `text` begins with, or 0.
@@ -62,7 +63,7 @@ uint32_t escaped_code(std::string_view text) {
 /// JSON escapes an emoji as two surrogates, which YAML forbids: it has \U for them.
 std::string with_surrogates_joined(std::string_view json) {
   std::string text;
-  for (size_t escape = 0; (escape = json.find('\\')) != none;) {
+  for (size_t escape = 0; (escape = json.find('\\')) != nowhere;) {
     text += json.substr(0, escape);
     json.remove_prefix(escape);
     const uint32_t high = escaped_code(json) - 0xd800;
@@ -84,7 +85,7 @@ std::string_view line_at(std::string_view text, size_t at) {
 std::string_view fix_for(std::string_view line) {
   const std::string_view indentation = line.substr(0, line.find_first_not_of(" \t"));
   line.remove_prefix(indentation.size());
-  const auto has = [&](std::string_view part) { return line.find(part) != none; };
+  const auto has = [&](std::string_view part) { return line.find(part) != nowhere; };
   if (line.starts_with('#')) return {};
   if (line.starts_with("```")) return "remove this line of Markdown";
   if (has("\u00a0")) return no_break_spaces;
@@ -92,7 +93,7 @@ std::string_view fix_for(std::string_view line) {
   if (line.starts_with("\u2013") || line.starts_with("\u2014") || line.starts_with("\u2022"))
     return "begin a list's item with a plain hyphen";
   if (has("\u201c") || has("\u2018")) return "type plain quotation marks";
-  if (indentation.find('\t') != none && !line.starts_with('"')) return "indent with spaces, not tabs";
+  if (indentation.find('\t') != nowhere && !line.starts_with('"')) return "indent with spaces, not tabs";
   if (has("=") && !has(":")) return "write a colon, not =, after a key";
   if (has(":") && !has(": ") && !has(":\t") && !has(":\r") && !line.ends_with(':') && !has("\""))
     return "a colon needs a space after it";
@@ -118,8 +119,8 @@ std::string_view likely_fix(std::string_view text, size_t at) {
   // The parser often stumbles only on the next line.
   if (fix.empty() && line.data() > text.data()) fix = fix_for(line_at(text, line.data() - text.data() - 1));
   if (!fix.empty()) return fix;
-  if (text.starts_with("//") || text.find("\n//") != none) return foreign_comment;
-  if (text.find("\u00a0") != none) return no_break_spaces;
+  if (text.starts_with("//") || text.find("\n//") != nowhere) return foreign_comment;
+  if (text.find("\u00a0") != nowhere) return no_break_spaces;
   return "check the indentation, brackets, commas and quotes here and just above";
 }
 

@@ -15,7 +15,7 @@ constexpr double score_bytes_forward = 13;
 constexpr double score_bytes_backward = 19;
 
 /// The loss widens each logit to 32 bits, and passes over it for the maximum, the exponent and the sum.
-constexpr double logit_bytes = 10;
+constexpr double moved_logit_bytes = 10;
 
 /// Adam reads a 16-bit gradient twice, reads and writes three 32-bit values, and writes the 16-bit weight.
 constexpr double update_bytes = 30;
@@ -119,7 +119,7 @@ PartCosts part_costs(const Architecture& model, const Layout& layout, const GpuF
   Tally head(gpu);
   head.move_values(2 * shape.residual);
   head.product(shape.tokens, shape.hidden, shape.vocabulary);
-  head.move_bytes(shape.tokens * shape.vocabulary * logit_bytes);
+  head.move_bytes(shape.tokens * shape.vocabulary * moved_logit_bytes);
   return {embedding.cost(), attention_cost(model, shape, Tally(gpu)),
           mlp_cost(model, layout, shape, Tally(gpu)), head.cost()};
 }

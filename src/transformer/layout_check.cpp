@@ -30,7 +30,7 @@ constexpr std::array<NumberKey, 7> number_keys = {
      {"parallelism.virtual_stages", &Layout::virtual_stages, 0.5},
      {"parallelism.expert", &Layout::expert, 1}}};
 
-double gibibytes(double bytes) {
+double in_gibibytes(double bytes) {
   return bytes / (1 << 30);
 }
 
@@ -153,8 +153,8 @@ class Judge {
         "it needs {:.1f} GiB of memory per GPU (weights {:.1f}, gradients {:.1f}, optimizer {:.1f}, "
         "activations {:.1f}) "
         "and has {:.1f}; ignore_memory: true would run it all the same",
-        gibibytes(use.total()), gibibytes(use.weights), gibibytes(use.gradients), gibibytes(use.optimizer),
-        gibibytes(use.activations), gibibytes(memory));
+        in_gibibytes(use.total()), in_gibibytes(use.weights), in_gibibytes(use.gradients),
+        in_gibibytes(use.optimizer), in_gibibytes(use.activations), in_gibibytes(memory));
   }
 
   /// Adds `layout` with the counts of GPUs nearest to `gpus`, and the global batches, that it divides.

@@ -12,7 +12,7 @@ namespace {
 constexpr double optimizer_bytes = 12;
 
 /// A logit is held in 16 bits, and in 32 for the loss.
-constexpr double logit_bytes = 6;
+constexpr double held_logit_bytes = 6;
 
 /// What one layer's backward needs of its forward. For GPT this is Korthikanti et al.'s (2022) count,
 /// tokens × hidden × (10 + 24 / tensor + 5 × heads × sequence / (hidden × tensor)).
@@ -55,7 +55,7 @@ MemoryUse stage_memory(const Architecture& model, const Layout& layout, uint64_t
       largest_block = std::max(largest_block, bytes_per_value * parameters_per_gpu(block, layout, false));
       if (block.kind == Block::Kind::layer)
         kept[chunk] += layout.recompute ? shape.residual * bytes_per_value : whole_layer;
-      if (block.kind == Block::Kind::head) kept[chunk] += shape.tokens * shape.vocabulary * logit_bytes;
+      if (block.kind == Block::Kind::head) kept[chunk] += shape.tokens * shape.vocabulary * held_logit_bytes;
     }
   }
   // Of what is sharded, the block in use and the one in transit are whole.

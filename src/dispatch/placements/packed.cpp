@@ -5,7 +5,7 @@
 namespace trainyard {
 namespace {
 
-std::optional<Allocation> place(const Demand& demand, const FreeGpus& free) {
+std::optional<Allocation> place_packed(const Demand& demand, const FreeGpus& free) {
   if (demand.gpus <= free.cluster().gpus_per_worker)
     if (const std::optional<WorkerId> worker = free.tightest_worker(demand.gpus))
       return Allocation{{*worker, demand.gpus}};
@@ -47,7 +47,7 @@ std::optional<Allocation> place(const Demand& demand, const FreeGpus& free) {
 PlacementEntry packed_placement() {
   return {.name = "packed",
           .help = "Fewest workers, then fewest racks; best fit.",
-          .place = place,
+          .place = place_packed,
           .never_waits = true};
 }
 

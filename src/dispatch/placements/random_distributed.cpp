@@ -3,11 +3,11 @@
 namespace trainyard {
 namespace {
 
-std::optional<Allocation> place(const Demand& demand, const FreeGpus& free) {
+std::optional<Allocation> place_random_distributed(const Demand& demand, const FreeGpus& free) {
   return draw_across(demand, free, {0, free.cluster().workers()}, 1);
 }
 
-std::optional<std::string> lacks(const Demand& demand, const ClusterSettings& cluster) {
+std::optional<std::string> random_distributed_lacks(const Demand& demand, const ClusterSettings& cluster) {
   if (demand.groups() > 1 && cluster.workers() < 2) return "two workers";
   return std::nullopt;
 }
@@ -17,8 +17,8 @@ std::optional<std::string> lacks(const Demand& demand, const ClusterSettings& cl
 PlacementEntry random_distributed_placement() {
   return {.name = "random_distributed",
           .help = "Drawn so as to use at least two workers.",
-          .place = place,
-          .lacks = lacks,
+          .place = place_random_distributed,
+          .lacks = random_distributed_lacks,
           .fallback = "random"};
 }
 

@@ -30,7 +30,7 @@ std::optional<RackId> draw_rack(const Demand& demand, const FreeGpus& free) {
   return racks[demand.draws.below(racks.size(), {demand.job, draw_of_rack, blind_draws})];
 }
 
-std::optional<Allocation> place(const Demand& demand, const FreeGpus& free) {
+std::optional<Allocation> place_random_single_rack(const Demand& demand, const FreeGpus& free) {
   if (demand.groups() == 1) return draw_from(demand, free, {0, free.cluster().workers()});
   const std::optional<RackId> rack = draw_rack(demand, free);
   if (!rack) return std::nullopt;
@@ -38,7 +38,7 @@ std::optional<Allocation> place(const Demand& demand, const FreeGpus& free) {
   return draw_across(demand, free, {*rack * workers, (*rack + 1) * workers}, 1);
 }
 
-std::optional<std::string> lacks(const Demand& demand, const ClusterSettings& cluster) {
+std::optional<std::string> random_single_rack_lacks(const Demand& demand, const ClusterSettings& cluster) {
   if (demand.groups() == 1) return std::nullopt;
   if (cluster.workers_per_rack < 2) return "two workers in a rack";
   if (demand.groups() > uint64_t{cluster.gpus_per_worker / demand.group} * cluster.workers_per_rack)
@@ -51,8 +51,8 @@ std::optional<std::string> lacks(const Demand& demand, const ClusterSettings& cl
 PlacementEntry random_single_rack_placement() {
   return {.name = "random_single_rack",
           .help = "Drawn so as to use at least two workers, all in one rack.",
-          .place = place,
-          .lacks = lacks,
+          .place = place_random_single_rack,
+          .lacks = random_single_rack_lacks,
           .fallback = "random_distributed"};
 }
 

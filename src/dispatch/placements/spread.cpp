@@ -17,7 +17,7 @@ std::vector<uint32_t> deal(uint32_t items, const std::vector<uint32_t>& room) {
   return dealt;
 }
 
-std::optional<Allocation> place(const Demand& demand, const FreeGpus& free) {
+std::optional<Allocation> place_spread(const Demand& demand, const FreeGpus& free) {
   std::vector<RackId> racks;
   std::vector<uint32_t> room;
   for (auto rack = free.emptiest_rack(demand.group); rack && racks.size() < demand.groups();
@@ -44,7 +44,7 @@ std::optional<Allocation> place(const Demand& demand, const FreeGpus& free) {
 PlacementEntry spread_placement() {
   return {.name = "spread",
           .help = "As many racks, then workers, as possible.",
-          .place = place,
+          .place = place_spread,
           .never_waits = true};
 }
 
