@@ -179,12 +179,12 @@ Trackers::~Trackers() {
 
 void Trackers::write(std::span<const Sample> samples) {
   OutputFile& input = bridge_->input();
-  const auto out = std::back_inserter(input.text());
   for (const Sample& sample : samples) {
-    fmt::format_to(out, R"({{"series":"{}","step":{},"values":{{)", sample.series_name(), sample.step);
+    input.text() +=
+        fmt::format(R"({{"series":"{}","step":{},"values":{{)", sample.series_name(), sample.step);
     for (size_t metric = 0; metric < sample.names().size(); ++metric)
-      fmt::format_to(out, R"({}"{}":{})", metric > 0 ? "," : "", sample.names()[metric],
-                     python_float(sample.values[metric]));
+      input.text() += fmt::format(R"({}"{}":{})", metric > 0 ? "," : "", sample.names()[metric],
+                                  python_float(sample.values[metric]));
     input.text() += "}}\n";
     input.flush_if_large();
   }

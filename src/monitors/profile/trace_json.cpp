@@ -37,10 +37,14 @@ class TraceWriter {
 
   void open_process(std::string_view name) {
     ++pid_;
-    fmt::format_to(next(), R"({{"ph":"M","name":"process_name","pid":{},"args":{{"name":"{}"}}}})", pid_,
-                   name);
+    // Without FMT_COMPILE, Clang cannot link `format_to` against a libfmt that GCC built.
     fmt::format_to(next(),
-                   R"({{"ph":"M","name":"process_sort_index","pid":{0},"args":{{"sort_index":{0}}}}})", pid_);
+                   FMT_COMPILE(R"({{"ph":"M","name":"process_name","pid":{},"args":{{"name":"{}"}}}})"), pid_,
+                   name);
+    fmt::format_to(
+        next(),
+        FMT_COMPILE(R"({{"ph":"M","name":"process_sort_index","pid":{0},"args":{{"sort_index":{0}}}}})"),
+        pid_);
   }
 
   void open_track(const Span& first) {
