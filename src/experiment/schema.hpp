@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <functional>
 #include <limits>
 #include <map>
@@ -143,8 +144,32 @@ class SectionCore {
   using Write = std::function<Value(const void*)>;
   using Locate = std::function<void*(void*)>;
 
-  /// `defaults` is a struct as constructed.
-  void add(KeyShape key, Read read, Write write, const void* defaults);
+  /// `defaults` is a struct as constructed, with a T at `offset`.
+  template <class T>
+  void add_member(const char* name, const char* help, const Type<T>& type, const void* defaults,
+                  ptrdiff_t offset) {
+    add(
+        {name, help, type.shape},
+        [offset, read = type.read](const Field& field, void* object) { read(field, at<T>(object, offset)); },
+        [offset, write = type.write](const void* object) { return write(at<T>(object, offset)); }, defaults);
+  }
+
+  /// The same for a std::optional<T>.
+  template <class T>
+  void add_optional_member(const char* name, const char* help, const Type<T>& type, const void* defaults,
+                           ptrdiff_t offset) {
+    add(
+        {name, help, type.shape},
+        [offset, read = type.read](const Field& field, void* object) {
+          read(field, at<std::optional<T>>(object, offset).emplace());
+        },
+        [offset, write = type.write](const void* object) {
+          const auto& value = at<std::optional<T>>(object, offset);
+          return value ? write(*value) : Value();
+        },
+        defaults);
+  }
+
   void add_resolved(KeyShape key);
   void add_check(Read check) { checks_.push_back(std::move(check)); }
   void include(const SectionCore& part, const Locate& locate);
@@ -155,6 +180,17 @@ class SectionCore {
   Value write(const void* object) const;
 
  private:
+  template <class T>
+  static T& at(void* object, ptrdiff_t offset) {
+    return *reinterpret_cast<T*>(static_cast<char*>(object) + offset);
+  }
+  template <class T>
+  static const T& at(const void* object, ptrdiff_t offset) {
+    return *reinterpret_cast<const T*>(static_cast<const char*>(object) + offset);
+  }
+
+  void add(KeyShape key, Read read, Write write, const void* defaults);
+
   Shape shape_ = {Shape::Kind::section, "a map of keys"};
   std::vector<Read> reads_;  ///< By key, like the next.
   std::vector<Write> writes_;
@@ -167,31 +203,14 @@ class Section {
  public:
   template <class T>
   Section& key(const char* name, T S::*member, const Type<T>& type, const char* help) {
-    core_->add(
-        {name, help, type.shape},
-        [member, read = type.read](const Field& field, void* object) {
-          read(field, static_cast<S*>(object)->*member);
-        },
-        [member, write = type.write](const void* object) {
-          return write(static_cast<const S*>(object)->*member);
-        },
-        &defaults_);
+    core_->add_member(name, help, type, &defaults_, offset_of(member));
     return *this;
   }
 
   /// A key that may be absent.
   template <class T>
   Section& key(const char* name, std::optional<T> S::*member, const Type<T>& type, const char* help) {
-    core_->add(
-        {name, help, type.shape},
-        [member, read = type.read](const Field& field, void* object) {
-          read(field, (static_cast<S*>(object)->*member).emplace());
-        },
-        [member, write = type.write](const void* object) {
-          const std::optional<T>& value = static_cast<const S*>(object)->*member;
-          return value ? write(*value) : Value();
-        },
-        &defaults_);
+    core_->add_optional_member(name, help, type, &defaults_, offset_of(member));
     return *this;
   }
 
@@ -242,6 +261,12 @@ class Section {
   }
 
  private:
+  /// Unlike a pointer to a member, an offset lets all structs share the code for a type of key.
+  template <class T>
+  ptrdiff_t offset_of(T S::*member) const {
+    return reinterpret_cast<const char*>(&(defaults_.*member)) - reinterpret_cast<const char*>(&defaults_);
+  }
+
   std::shared_ptr<SectionCore> core_ = std::make_shared<SectionCore>();
   S defaults_{};
 };
