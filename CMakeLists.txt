@@ -28,6 +28,7 @@ endif()
 
 include(cmake/libraries.cmake)
 include(cmake/embed.cmake)
+include(cmake/quick_build.cmake)
 # These are compiled in, so programs that link trainyard do without them.
 find_package(Boost REQUIRED)
 find_package(CLI11 REQUIRED)
@@ -45,10 +46,14 @@ if(TRAINYARD_SANITIZE)
   target_link_options(trainyard_library INTERFACE -fsanitize=${TRAINYARD_SANITIZE})
 endif()
 
+trainyard_precompile(common_headers)
+
 # Makes the current folder the library trainyard_NAME. It can include only the folders that it USES and theirs:
 # each is reached through an include directory of its own. LINKS are outside libraries, kept out of its headers.
+# Sources are compiled BATCH at a time, so their private names must differ, but for those listed as ALONE.
+# A COLD folder takes no part in simulating, and is optimised less.
 function(trainyard_folder name)
-  cmake_parse_arguments(PARSE_ARGV 1 folder "" "" "USES;LINKS")
+  cmake_parse_arguments(PARSE_ARGV 1 folder COLD BATCH "USES;LINKS;ALONE")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   set(include_root ${PROJECT_BINARY_DIR}/include/${name}/src)
@@ -59,7 +64,13 @@ function(trainyard_folder name)
     add_library(trainyard_${name} STATIC ${sources})
     target_include_directories(trainyard_${name} PUBLIC ${include_root})
     target_link_libraries(trainyard_${name} PUBLIC ${folder_USES} PRIVATE ${folder_LINKS})
-    target_sources(trainyard_library PRIVATE $<TARGET_OBJECTS:trainyard_${name}>)
+    trainyard_quick_build(trainyard_${name} common_headers "${folder_BATCH}" ${folder_ALONE})
+    if(folder_COLD)
+      target_compile_options(trainyard_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+      set_property(GLOBAL APPEND PROPERTY cold_objects $<TARGET_OBJECTS:trainyard_${name}>)
+    else()
+      target_sources(trainyard_library PRIVATE $<TARGET_OBJECTS:trainyard_${name}>)
+    endif()
   else()
     add_library(trainyard_${name} INTERFACE)
     target_include_directories(trainyard_${name} INTERFACE ${include_root})
@@ -76,6 +87,9 @@ foreach(list_file IN LISTS folders)
   get_filename_component(folder ${list_file} DIRECTORY)
   add_subdirectory(${folder})
 endforeach()
+# The linker keeps the first copy of an inline function, which should be a fully optimised one.
+get_property(cold_objects GLOBAL PROPERTY cold_objects)
+target_sources(trainyard_library PRIVATE ${cold_objects})
 
 include(cmake/install.cmake)
 include(cmake/package.cmake)

@@ -2,15 +2,17 @@ find_package(GTest REQUIRED)
 
 # Tests spend their time in the product, so their own code is compiled for a quick build.
 add_compile_options(-O0)
+trainyard_precompile(test_headers HEADERS random gmock/gmock.h gtest/gtest.h LINKS GTest::gmock)
 
-# Makes the current folder's sources the GoogleTest program test_NAME.
+# Makes the current folder's sources the GoogleTest program test_NAME. The keywords are those of trainyard_folder.
 function(trainyard_tests name)
-  cmake_parse_arguments(PARSE_ARGV 1 tests "" "" "USES;LINKS")
+  cmake_parse_arguments(PARSE_ARGV 1 tests "" BATCH "USES;LINKS;ALONE")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   list(TRANSFORM tests_USES PREPEND trainyard_)
   add_executable(test_${name} ${sources})
   target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(test_${name} PRIVATE ${tests_USES} ${tests_LINKS} GTest::gmock GTest::gtest_main)
+  trainyard_quick_build(test_${name} test_headers "${tests_BATCH}" ${tests_ALONE})
   add_test(NAME ${name} COMMAND test_${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()
 

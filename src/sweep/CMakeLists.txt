@@ -1,2 +1,2 @@
-trainyard_folder(sweep USES session transformer
+trainyard_folder(sweep COLD USES session transformer
                  LINKS absl::strings Boost::headers nlohmann_json::nlohmann_json OpenSSL::Crypto TBB::tbb)
