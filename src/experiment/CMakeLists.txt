@@ -1,4 +1,4 @@
-trainyard_folder(experiment USES core LINKS absl::strings yaml-cpp)
+trainyard_folder(experiment USES core BATCH 13 LINKS absl::strings yaml-cpp)
 
 # Every configs/presets/NAME.yaml is compiled in, for `extends: NAME`.
 file(GLOB presets CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/presets/*.yaml)
