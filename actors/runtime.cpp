@@ -5,19 +5,16 @@
 #include <algorithm>
 #include <tuple>
 
-#include "actors/scheduler_module.hpp"
-
 namespace trainyard {
 
-std::unique_ptr<caf::actor_system_config> quiet_config() {
+std::unique_ptr<caf::actor_system_config> runtime_config(uint32_t threads) {
   auto config = std::make_unique<caf::actor_system_config>();
-  use_quiet_scheduler(*config);
-  // Simulations bring their own threads.
-  config->set("scheduler.max-threads", 1);
+  use_thread_pool(*config, threads);
   return config;
 }
 
-ActorRuntime::ActorRuntime() : ActorRuntime(std::make_unique<System>(quiet_config())) {}
+ActorRuntime::ActorRuntime(uint32_t threads)
+    : ActorRuntime(std::make_unique<System>(runtime_config(threads))) {}
 
 ActorRuntime::ActorRuntime(std::unique_ptr<System> system) : system_(std::move(system)) {
   release_thread_logger();

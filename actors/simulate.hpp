@@ -3,6 +3,7 @@
 #include <atomic>
 #include <functional>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "results/observer.hpp"
@@ -15,8 +16,9 @@ class ActorRuntime {
  public:
   struct System;
 
-  /// Without networking; nodes::networked_runtime makes one that has it.
-  ActorRuntime();
+  /// Runs actors on `threads` threads, which all its simulations share. It has no networking;
+  /// nodes::networked_runtime makes one that has.
+  explicit ActorRuntime(uint32_t threads = 1);
   explicit ActorRuntime(std::unique_ptr<System> system);
   ~ActorRuntime();
 
@@ -39,14 +41,15 @@ struct Fleet;
 
 /// How to run a simulation. Nothing here changes its results.
 struct RunOptions {
-  uint32_t threads = 1;
-  /// Gives every shard a thread of its own in every window, however few the cores or the events. For tests.
+  uint32_t threads = 1;  ///< For a packet island's shards and for solo runs. Islands use the runtime's.
+  /// Runs islands beside the dispatcher, and every shard on a thread of its own, however little work they
+  /// have. For tests.
   bool force_parallel = false;
   std::vector<Observer*> observers;
   std::function<void(const Progress&)> on_progress;  ///< Called about ten times a second.
   const std::atomic<bool>* stop = nullptr;           ///< Once it is true, the run throws Interrupted.
-  nodes::Fleet* fleet =
-      nullptr;  ///< Takes the shards of a packet run, and keeps the record of what they did.
+  nodes::Fleet* fleet = nullptr;  ///< Takes the islands, and keeps the record of what they did.
+  std::string task_graph;         ///< A file for the run's tasks and what each waited for, if wanted.
 };
 
 /// The number of cores that this process may use.

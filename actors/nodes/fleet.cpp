@@ -7,16 +7,16 @@ namespace trainyard::nodes {
 Fleet::Fleet(ActorRuntime& networked, const std::vector<Address>& addresses, std::string own_build,
              const std::atomic<bool>& stop)
     : runtime(networked), build(std::move(own_build)) {
-  std::vector<std::future<std::unique_ptr<Line>>> calls;
+  std::vector<std::future<std::unique_ptr<Connection>>> calls;
   calls.reserve(addresses.size());
   for (const Address& address : addresses)
     calls.push_back(std::async(std::launch::async,
-                               [&] { return std::make_unique<Line>(runtime, address, build, stop); }));
+                               [&] { return std::make_unique<Connection>(runtime, address, build, stop); }));
   for (size_t index = 0; index < addresses.size(); ++index) {
     Node node{addresses[index], nullptr, {addresses[index].describe()}};
     try {
-      node.line = calls[index].get();
-      node.record.threads = node.line->welcome().threads;
+      node.connection = calls[index].get();
+      node.record.threads = node.connection->welcome().threads;
     } catch (const NodeLost& error) {
       node.record.lost = error.what();
     }

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "actors/nodes/transport.hpp"
+#include "actors/nodes/connection.hpp"
 #include "results/node_record.hpp"
 
 namespace trainyard::nodes {
@@ -11,7 +11,7 @@ namespace trainyard::nodes {
 struct Fleet {
   struct Node {
     Address address;
-    std::unique_ptr<Line> line;  ///< Null if the node could not be reached; its record says why.
+    std::unique_ptr<Connection> connection;  ///< Null if the node could not be reached; its record says why.
     NodeRecord record;
   };
 
@@ -27,6 +27,11 @@ struct Fleet {
   ActorRuntime& runtime;
   std::string build;
   std::vector<Node> nodes;
+
+  /// What a single run's nodes are given: its experiment.yaml, which has no secrets, and the files it names.
+  std::string experiment;
+  Files inputs;
+
   std::string note;  ///< Why the nodes were of no gain, if so.
 };
 

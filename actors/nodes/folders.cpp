@@ -5,8 +5,7 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "actors/nodes/transport.hpp"
-#include "actors/nodes/wire.hpp"
+#include "actors/nodes/errors.hpp"
 #include "results/output_file.hpp"
 
 namespace trainyard::nodes {

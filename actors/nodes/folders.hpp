@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "actors/nodes/errand.hpp"
+#include "actors/nodes/messages.hpp"
 
 // How a run's results get from a node's disk to its client's.
 

@@ -68,7 +68,8 @@ class SchedulerControls {
   virtual double idle_seconds(const ScheduledJob& job) = 0;
 };
 
-/// Decides when gradients are sent, in what pieces and at what priority. Each simulation makes its own.
+/// Decides when gradients are sent, in what pieces and at what priority. Each simulation makes its own, and
+/// calls it from one thread at a time.
 class Scheduler {
  public:
   virtual ~Scheduler() = default;
@@ -97,12 +98,15 @@ struct SchedulerSettings {
 struct SchedulerEntry {
   std::string name;
   std::string help;
-  /// A sweep calls it from several threads.
+  /// It may be called from several threads at once.
   std::function<std::unique_ptr<Scheduler>(const SchedulerSettings&)> make;
   bool uses_priorities = false;
   bool uses_chunks = false;  ///< Only for the estimate of how long a run takes.
   /// Whether one job can delay another that shares no link with it. If not, fast-forward can skip more.
   bool couples_all_jobs = true;
+  /// Whether it remembers anything from one decision to the next. If it does not, and does not couple all
+  /// jobs, each group of jobs that share links gets a scheduler of its own, and the groups run in parallel.
+  bool keeps_history = true;
 };
 
 }  // namespace trainyard

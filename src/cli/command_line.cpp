@@ -135,9 +135,14 @@ int run_program(int argc, char** argv, const Extensions& extensions) {
   app.require_subcommand(0, 1);
 
   RunFlags run;
-  add_run_flags(
-      *app.add_subcommand("run", "Simulate an experiment")->callback([&] { run_command(run, extensions); }),
-      run);
+  CLI::App& run_app =
+      *app.add_subcommand("run", "Simulate an experiment")->callback([&] { run_command(run, extensions); });
+  add_run_flags(run_app, run);
+  run_app
+      .add_option("--task-graph", run.task_graph,
+                  "Write the run's pieces of work, and what each waited for, as CSV")
+      ->type_name("FILE")
+      ->excludes("--nodes");
 
   SweepFlags sweep;
   add_sweep_command(app, sweep, extensions);

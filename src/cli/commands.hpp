@@ -29,6 +29,7 @@ struct RunFlags {
   bool force = false;
   std::vector<std::string> node_addresses;
   nodes::TlsFiles tls;
+  std::string task_graph;  ///< Only for a single run.
 
   std::string folder(const std::string& name) const { return out.empty() ? "results/" + name : out; }
 };

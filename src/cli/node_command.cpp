@@ -7,10 +7,12 @@
 #include <cstdlib>
 #include <thread>
 
+#include "actors/nodes/listener.hpp"
 #include "actors/nodes/node.hpp"
-#include "actors/nodes/shard_process.hpp"
 #include "cli/log.hpp"
 #include "cli/signals.hpp"
+#include "experiment/yaml.hpp"
+#include "session/prepare.hpp"
 #include "sweep/fingerprint.hpp"
 #include "sweep/point_runner.hpp"
 
@@ -35,10 +37,29 @@ std::vector<nodes::Address> addresses_of(const RunFlags& flags) {
   return addresses;
 }
 
+/// Neither touches a path that the experiment names, or starts a command.
+nodes::NodeServices services_of(ActorRuntime& runtime, const Extensions& extensions) {
+  return {
+      .prepare =
+          [&](const nodes::UploadedRun& run, const std::atomic<bool>& stop) {
+            InputFiles files(*run.inputs);
+            const Value document = parse_yaml(run.experiment, {run.name, "/"});
+            return std::make_shared<const Scenario>(
+                prepare(interpret(document), extensions, files, runtime, &stop).scenario);
+          },
+      .run =
+          [&](const nodes::UploadedRun& run, uint32_t threads, const std::filesystem::path& folder,
+              const std::atomic<bool>& stop) {
+            run_point(runtime, extensions, {0, run.name, run.experiment, run.inputs, threads}, folder, &stop);
+          }};
+}
+
 }  // namespace
 
 ActorRuntime runtime_for(const RunFlags& flags) {
-  return flags.node_addresses.empty() ? ActorRuntime() : nodes::networked_runtime(tls_of(flags.tls));
+  const uint32_t threads = std::min(flags.threads, usable_cores());
+  return flags.node_addresses.empty() ? ActorRuntime(threads)
+                                      : nodes::networked_runtime(threads, tls_of(flags.tls));
 }
 
 std::unique_ptr<nodes::Fleet> connect_nodes(const RunFlags& flags, ActorRuntime& runtime) {
@@ -48,19 +69,13 @@ std::unique_ptr<nodes::Fleet> connect_nodes(const RunFlags& flags, ActorRuntime&
 }
 
 void node_command(const NodeFlags& flags, const Extensions& extensions) {
-  nodes::serve_shards_if_asked();
   const std::optional<nodes::TlsFiles> tls = tls_of(flags.tls);
   nodes::Address address =
       nodes::listening_address(nodes::parse_address(flags.listen, "--listen"), tls || flags.insecure);
-  ActorRuntime runtime = nodes::networked_runtime(tls);
-  const auto run = [&runtime, &extensions](
-                       const nodes::Errand& errand, const std::shared_ptr<const nodes::Files>& inputs,
-                       const std::filesystem::path& folder, const std::atomic<bool>& stop) {
-    run_point(runtime, extensions, {0, errand.name, errand.experiment, inputs, errand.threads}, folder,
-              &stop);
-  };
   const uint32_t threads = flags.threads;
-  const auto node = std::make_shared<nodes::Node>(executable_fingerprint(), threads, run);
+  ActorRuntime runtime = nodes::networked_runtime(std::min(threads, usable_cores()), tls);
+  const auto node = std::make_shared<nodes::Node>(runtime, executable_fingerprint(), threads,
+                                                  services_of(runtime, extensions));
   stop_on_termination();
   address.port = nodes::publish(runtime, address, node);
   if (flags.insecure) log_warning("anyone who can reach this port can use this node and read its traffic");

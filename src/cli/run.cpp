@@ -20,13 +20,20 @@ void run_command(const RunFlags& flags, const Extensions& extensions) {
   if (const Field sweep = Field(document)["sweep"]; sweep.given())
     sweep.refuse(
         "this experiment has many runs; use 'trainyard sweep', or add --set sweep=null to run it once");
+  const InputFiles::Contents documents = files.contents();
   Experiment experiment = interpret(document);
   ActorRuntime runtime = runtime_for(flags);
   const PreparedRun run = prepare(std::move(experiment), extensions, files, runtime, &stop_requested());
   if (stop_requested()) throw Interrupted();
   preflight_monitors(run.experiment.monitors, /*is_sweep=*/false);
   const std::unique_ptr<nodes::Fleet> fleet = connect_nodes(flags, runtime);
-  if (fleet) fleet->require_all();
+  if (fleet) {
+    fleet->require_all();
+    fleet->experiment = experiment_yaml(run.experiment);
+    // The experiment's own files may hold secrets.
+    for (const auto& file : files.contents())
+      if (!documents.contains(file.first)) fleet->inputs.insert(file);
+  }
   const ResultFolder folder(flags.folder(run.experiment.name), experiment_yaml(run.experiment), flags.force,
                             files);
   const auto warn = [&](std::string_view warning) {
@@ -35,7 +42,10 @@ void run_command(const RunFlags& flags, const Extensions& extensions) {
   for (const std::string& warning : run.warnings) warn(warning);
 
   ProgressBar bar;
-  RunOptions options{.threads = flags.threads, .stop = &stop_requested(), .fleet = fleet.get()};
+  RunOptions options{.threads = flags.threads,
+                     .stop = &stop_requested(),
+                     .fleet = fleet.get(),
+                     .task_graph = flags.task_graph};
   options.on_progress = [&](const Progress& progress) {
     bar.show(progress.share_done,
              fmt::format("{} of {} jobs, at {}", grouped(progress.jobs_finished),

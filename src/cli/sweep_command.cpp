@@ -72,13 +72,13 @@ SweepOutcome run_backlog_on_nodes(const Sweep& sweep, const SweepPlan& plan, con
   ActorRuntime runtime = runtime_for(flags);
   const std::unique_ptr<nodes::Fleet> fleet = connect_nodes(flags, runtime);
   if (std::none_of(fleet->nodes.begin(), fleet->nodes.end(),
-                   [](const auto& node) { return node.line != nullptr; }))
+                   [](const auto& node) { return node.connection != nullptr; }))
     fleet->require_all();
   const auto warn_of_loss = [](const std::string& why) {
     log_warning(why + ". The sweep goes on without it");
   };
   for (const nodes::Fleet::Node& node : fleet->nodes)
-    if (!node.line) warn_of_loss(node.record.lost);
+    if (!node.connection) warn_of_loss(node.record.lost);
   SweepOutcome outcome = run_backlog(sweep, plan, *make_node_executor(*fleet, warn_of_loss));
   // Another sweep on this folder may be writing its own.
   const std::filesystem::path own = folder / fmt::format(".run-{}.json", getpid());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "core/ids.hpp"
@@ -11,7 +12,7 @@ namespace trainyard {
 /// of a reduce-scatter or an all-to-all, the output of an all-gather. `send` goes from member 0 to member 1.
 enum class Operation : uint8_t { all_reduce, reduce_scatter, all_gather, all_to_all, send };
 
-/// One process's seat in a communicator.
+/// One process's place in a communicator.
 struct Member {
   RankId rank = 0;
   WorkerId worker = 0;
@@ -46,6 +47,12 @@ struct Completion {
   Time end;
   Time sending;  ///< The sum over its chunks of start to end.
   uint32_t tag = 0;
+};
+
+/// The completions without which a process cannot go on.
+struct Awaited {
+  uint64_t count = 0;
+  std::optional<uint32_t> tag;  ///< If only those with this tag count.
 };
 
 }  // namespace trainyard

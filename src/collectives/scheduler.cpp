@@ -9,7 +9,8 @@ const Registry<SchedulerEntry>& schedulers() {
   static const Registry<SchedulerEntry> all = {
       {.name = "none",
        .help = "Each worker sends a gradient as soon as its own copy is ready.",
-       .couples_all_jobs = false},
+       .couples_all_jobs = false,
+       .keeps_history = false},
       TRAINYARD_BUILT_IN(SchedulerEntry, ready_and_go_scheduler),
       TRAINYARD_BUILT_IN(SchedulerEntry, fifo_exclusive_scheduler),
       TRAINYARD_BUILT_IN(SchedulerEntry, bytescheduler_scheduler),

@@ -9,18 +9,14 @@ uint64_t part(uint64_t packets, double share) {
   return share == 1 ? packets : static_cast<uint64_t>(std::llround(static_cast<double>(packets) * share));
 }
 
-void add_share(PlannedPackets& link, const PlannedPackets& packets, double share = 1) {
-  link.simulated += part(packets.simulated, share);
-  link.skipped += part(packets.skipped, share);
-}
-
 /// The packets of all the collectives in `counts`, given those of one.
 template <class Function>
 PlannedPackets total(const std::map<uint64_t, PlannedPackets>& counts, Function packets_of) {
   PlannedPackets sum;
   for (const auto& [elements, count] : counts) {
     const uint64_t packets = packets_of(elements);
-    add_share(sum, {packets * count.simulated, packets * count.skipped});
+    sum.simulated += packets * count.simulated;
+    sum.skipped += packets * count.skipped;
   }
   return sum;
 }
@@ -33,21 +29,22 @@ void TrafficTally::credit(uint64_t skipped, uint64_t simulated) {
         std::llround(count / static_cast<double>(simulated) * static_cast<double>(skipped));
 }
 
-uint64_t TrafficTally::book(const RoutedPlan& plan, std::vector<PlannedPackets>& links) const {
+uint64_t TrafficTally::book(const RoutedPlan& plan, std::vector<LinkPackets>& links) const {
   uint64_t from_workers = 0;
   for (const AggregationTree& tree : plan.trees) {
     const PlannedPackets packets =
         total(counts_, [&](uint64_t elements) { return plan.tree_packets(elements); });
     for (size_t vertex = 0; vertex + 1 < tree.vertices.size(); ++vertex) {
-      add_share(links[tree.vertices[vertex].up], packets);
-      add_share(links[tree.vertices[vertex].down], packets);
+      links.push_back({tree.vertices[vertex].up, packets});
+      links.push_back({tree.vertices[vertex].down, packets});
     }
     from_workers += (packets.simulated + packets.skipped) * plan.members.size();
   }
   for (const Channel& channel : plan.channels) {
     const PlannedPackets packets =
         total(counts_, [&](uint64_t elements) { return plan.packets(channel, elements) * channel.rounds; });
-    for (const Route::Hop& hop : channel.route.hops) add_share(links[hop.link], packets, hop.share);
+    for (const Route::Hop& hop : channel.route.hops)
+      links.push_back({hop.link, {part(packets.simulated, hop.share), part(packets.skipped, hop.share)}});
     from_workers += packets.simulated + packets.skipped;
   }
   return from_workers;

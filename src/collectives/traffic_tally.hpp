@@ -13,6 +13,11 @@ struct PlannedPackets {
   uint64_t skipped = 0;  ///< In iterations that fast-forward credited.
 };
 
+struct LinkPackets {
+  LinkId link = 0;
+  PlannedPackets packets;
+};
+
 /// The collectives that one communicator has carried out, by size.
 class TrafficTally {
  public:
@@ -24,8 +29,8 @@ class TrafficTally {
   /// Credits `skipped` iterations with what was expected of the `simulated` whole ones so far.
   void credit(uint64_t skipped, uint64_t simulated);
 
-  /// Adds their packets to `links`, by link number, and returns the number that left workers.
-  uint64_t book(const RoutedPlan& plan, std::vector<PlannedPackets>& links) const;
+  /// Appends their packets to `links`, where a link may come several times, and returns the number that left workers.
+  uint64_t book(const RoutedPlan& plan, std::vector<LinkPackets>& links) const;
 
  private:
   std::map<uint64_t, PlannedPackets> counts_;  ///< Of collectives, not of packets.

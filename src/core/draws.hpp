@@ -21,6 +21,9 @@ class Draws {
   /// The model's own numbers that name a draw, such as job, rank, iteration and layer.
   using Counter = std::array<uint64_t, 4>;
 
+  /// No normal value is further from 0, since the least uniform one is 2^-53.
+  static constexpr double max_deviations = 8.6;
+
   Draws(uint64_t seed, Purpose purpose) : seed_(seed), purpose_(purpose) {}
 
   /// Four independent random words.

@@ -39,6 +39,9 @@ class Dispatcher {
   /// Decides, once all of this instant's finishes and submissions are in.
   Decision decide(Time now);
 
+  /// Whether a decision now could preempt, and so ask for running jobs' remaining work.
+  bool may_preempt() const;
+
   /// When the policy wants to decide again although nothing finishes or is submitted, or Time::never().
   Time next_decision() const;
 
@@ -49,6 +52,9 @@ class Dispatcher {
   struct State;
   std::unique_ptr<State> state_;
 };
+
+/// Whether the experiment's policy ever preempts.
+bool is_preemptive(const Settings& settings);
 
 /// Why `job` cannot be placed even on the empty cluster, with the fix; nothing if it can.
 std::optional<std::string> why_never_placed(const Job& job, const Settings& settings,

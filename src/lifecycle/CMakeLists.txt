@@ -1,1 +1,1 @@
-trainyard_folder(lifecycle USES dispatch results)
+trainyard_folder(lifecycle USES dispatch network results)

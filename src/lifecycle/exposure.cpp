@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/sorted.hpp"
+#include "trainyard/scheduler.hpp"
 
 namespace trainyard {
 namespace {
@@ -29,26 +29,24 @@ double iterations_to_see_compression(const CollectiveSettings& collective) {
 
 }  // namespace
 
-Exposure exposure_of(const Recipe& recipe, const JobPlans& plans, const Scenario& scenario) {
+Exposure exposure_of(const Recipe& recipe, const JobSetup& setup, const Scenario& scenario) {
   const Settings& settings = scenario.settings;
-  if (plans.communicators.empty()) return {};
-  std::vector<LinkId> links;
-  if (settings.network.model != NetworkModel::ideal)
-    for (const OpenCommunicator& communicator : plans.communicators)
-      for (const LinkId link : communicator.plan->links()) links.push_back(link);
-  sort_uniquely(links);
-
-  const double least = std::max(iterations_to_see_losses(recipe, links.size(), settings.network),
-                                iterations_to_see_compression(settings.collective));
+  if (setup.plans.communicators.empty()) return {.least_period = setup.least_period};
+  const bool ideal = settings.network.model == NetworkModel::ideal;
+  const double least =
+      std::max(iterations_to_see_losses(recipe, ideal ? 0 : setup.links.size(), settings.network),
+               iterations_to_see_compression(settings.collective));
 
   const SchedulerEntry& scheduler = scenario.scheduler();
-  const bool positions_matter = settings.network.priority_levels || settings.collective.compress_low_priority;
-  if (scheduler.couples_all_jobs || (scheduler.uses_priorities && positions_matter))
+  const bool positions_matter = scheduler.uses_priorities && (settings.network.priority_levels ||
+                                                              settings.collective.compress_low_priority);
+  std::vector<LinkId> links = ideal && !positions_matter ? std::vector<LinkId>() : setup.links;
+  if (scheduler.couples_all_jobs || (positions_matter && setup.shares_scheduler))
     links.push_back(the_scheduler);
   double speed = 1;
   for (const auto& [worker, own] : settings.cluster.compute_speed) speed = std::min(speed, own);
   return {std::move(links), static_cast<uint64_t>(std::min(least, 1e18)),
-          recipe.ideal_time(1).scaled(1 / speed)};
+          recipe.ideal_time(1).scaled(1 / speed), setup.least_period};
 }
 
 }  // namespace trainyard

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "lifecycle/planner.hpp"
+#include "lifecycle/job_setup.hpp"
 
 namespace trainyard {
 
@@ -15,8 +15,9 @@ struct Exposure {
   uint64_t least_measured = 0;
   /// An iteration without the network, on the slowest worker. A job that takes much longer is waiting for it.
   Time computing;
+  Time least_period;  ///< As in its JobSetup.
 };
 
-Exposure exposure_of(const Recipe& recipe, const JobPlans& plans, const Scenario& scenario);
+Exposure exposure_of(const Recipe& recipe, const JobSetup& setup, const Scenario& scenario);
 
 }  // namespace trainyard

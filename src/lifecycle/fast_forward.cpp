@@ -18,12 +18,12 @@ Tolerance tolerance_for(size_t jobs) {
 
 }  // namespace
 
-FastForward::FastForward(SleepControls& controls, size_t jobs)
-    : controls_(controls), tolerance_(tolerance_for(jobs)) {}
+FastForward::FastForward(size_t jobs) : tolerance_(tolerance_for(jobs)) {}
 
-void FastForward::add(JobId job, uint64_t iterations, Ledger& ledger, Exposure exposure, Time begin,
-                      Time now) {
-  Sleeper& sleeper = sleepers_[job] = {job, iterations, &ledger, std::move(exposure), nullptr, begin};
+void FastForward::add(JobId job, uint64_t iterations, SleepControls& controls, Ledger& ledger,
+                      Exposure exposure, Time begin, Time now) {
+  Sleeper& sleeper =
+      sleepers_[job] = {job, iterations, &controls, &ledger, std::move(exposure), nullptr, begin};
   for (const LinkId link : sleeper.exposure.links) users_[link].push_back(&sleeper);
   start_afresh(reachable_from(sleeper), now);
 }
@@ -31,11 +31,25 @@ void FastForward::add(JobId job, uint64_t iterations, Ledger& ledger, Exposure e
 void FastForward::remove(JobId job, Time now) {
   Sleeper& leaving = sleepers_.at(job);
   wake(leaving, now);
-  for (const LinkId link : leaving.exposure.links) std::erase(users_[link], &leaving);
+  forget_links(leaving);
   const std::shared_ptr<Group> former = leaving.group;
   for (Sleeper* member : former->members)
     if (member != &leaving && member->group == former) start_afresh(reachable_from(*member), now);
   sleepers_.erase(job);
+}
+
+void FastForward::take_over(FastForward& other, JobId job) {
+  Sleeper& moved = sleepers_.insert(other.sleepers_.extract(job)).position->second;
+  other.forget_links(moved);
+  for (const LinkId link : moved.exposure.links) users_[link].push_back(&moved);
+}
+
+void FastForward::forget_links(Sleeper& sleeper) {
+  for (const LinkId link : sleeper.exposure.links) {
+    const auto users = users_.find(link);
+    std::erase(users->second, &sleeper);
+    if (users->second.empty()) users_.erase(users);
+  }
 }
 
 std::vector<FastForward::Sleeper*> FastForward::reachable_from(Sleeper& start) {
@@ -65,7 +79,7 @@ void FastForward::wake(Sleeper& sleeper, Time now) {
   if (sleeper.state == State::told_to_hold) {
     const bool some_held = sleeper.ledger->first_unbegun() > sleeper.stretch.first;
     sleeper.state = some_held ? State::waking : State::awake;
-    if (!some_held) controls_.hold(sleeper.job, std::nullopt);
+    if (!some_held) sleeper.controls->hold(std::nullopt);
   } else if (sleeper.state == State::asleep) {
     resume(sleeper, now);
   }
@@ -83,7 +97,7 @@ void FastForward::resume(Sleeper& sleeper, Time now) {
   const Time delay = std::max(sleeper.lag + stretch.period * stretch.count, slept);
   sleeper.ledger->resume_after(stretch);
   if (sleeper.forecast.rough || sleeper.lag > Time()) sleeper.ledger->account_for(delay, stretch);
-  controls_.resume(sleeper.job, stretch.count, delay);
+  sleeper.controls->resume(stretch.count, delay);
   sleeper.present_since = sleeper.first_held + delay;
   sleeper.state = State::awake;
 }
@@ -105,9 +119,12 @@ void FastForward::hold(const Group& group) {
                        .period = member->forecast.period};
     if (!member->forecast.rough) member->stretch.figures = member->pace->mean_figures();
     member->state = State::told_to_hold;
-    controls_.hold(member->job, first);
+    member->controls->hold(first);
   }
   keep_in_step(group.members);
+  // The dispatcher relies on this bound, which only a rough forecast could break.
+  for (Sleeper* member : group.members)
+    member->stretch.period = std::max(member->stretch.period, member->exposure.least_period);
 }
 
 void FastForward::fall_asleep(Sleeper& sleeper, const WholeIteration& whole, Time now) {
@@ -120,7 +137,7 @@ void FastForward::fall_asleep(Sleeper& sleeper, const WholeIteration& whole, Tim
   if (rough) sleeper.stretch.figures = whole.figures;
   if (woken) return resume(sleeper, now);
   sleeper.ledger->skip(sleeper.stretch);
-  controls_.set_alarm(sleeper.job, std::max(sleeper.alarm(), now));
+  sleeper.controls->set_alarm(std::max(sleeper.alarm(), now));
 }
 
 void FastForward::alarm(JobId job, Time now) {

@@ -17,17 +17,22 @@ namespace trainyard {
 class FastForward {
  public:
   /// `jobs` is their number in the whole run.
-  FastForward(SleepControls& controls, size_t jobs);
+  explicit FastForward(size_t jobs);
 
-  /// The job computes from `begin` on. `ledger` must stay until it is removed.
-  void add(JobId job, uint64_t iterations, Ledger& ledger, Exposure exposure, Time begin, Time now);
+  /// The job computes from `begin` on. `controls` and `ledger` must stay until it is removed.
+  void add(JobId job, uint64_t iterations, SleepControls& controls, Ledger& ledger, Exposure exposure,
+           Time begin, Time now);
 
   /// Call before the job's ledger closes.
   void remove(JobId job, Time now);
 
+  /// Moves a job here from `other`, asleep or awake. All that it shares links with must move too.
+  void take_over(FastForward& other, JobId job);
+
   /// Call as each iteration becomes whole.
   void note_iteration(JobId job, const WholeIteration& whole, Time now);
 
+  /// An alarm that the job no longer needs does nothing.
   void alarm(JobId job, Time now);
 
  private:
@@ -51,6 +56,7 @@ class FastForward {
   struct Sleeper {
     JobId job = 0;
     uint64_t iterations = 0;
+    SleepControls* controls = nullptr;
     Ledger* ledger = nullptr;
     Exposure exposure;
     std::shared_ptr<Group> group;
@@ -67,8 +73,9 @@ class FastForward {
     Time alarm() const { return first_held + lag + stretch.period * stretch.count; }
   };
 
+  void forget_links(Sleeper& sleeper);
   std::vector<Sleeper*> reachable_from(Sleeper& start);
-  void start_afresh(std::vector<Sleeper*> members, Time now);
+  static void start_afresh(std::vector<Sleeper*> members, Time now);
   void measure(Sleeper& sleeper, const WholeIteration& whole, Time now);
   static bool is_warm(const Group& group, bool impatient, Time now);
   static void begin_measuring(Group& group, Time now);
@@ -78,11 +85,10 @@ class FastForward {
   static void keep_in_step(std::vector<Sleeper*> members);
 
   void hold(const Group& group);
-  void fall_asleep(Sleeper& sleeper, const WholeIteration& whole, Time now);
-  void wake(Sleeper& sleeper, Time now);
-  void resume(Sleeper& sleeper, Time now);
+  static void fall_asleep(Sleeper& sleeper, const WholeIteration& whole, Time now);
+  static void wake(Sleeper& sleeper, Time now);
+  static void resume(Sleeper& sleeper, Time now);
 
-  SleepControls& controls_;
   Tolerance tolerance_;
   std::map<JobId, Sleeper> sleepers_;
   std::unordered_map<LinkId, std::vector<Sleeper*>> users_;

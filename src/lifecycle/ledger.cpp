@@ -18,13 +18,13 @@ auto waiting_figures(IterationFigures& of) {
 
 }  // namespace
 
-Ledger::Ledger(JobId job, uint32_t ranks, JobRecord& record, std::span<Observer* const> observers, Time now)
-    : job_(job),
+Ledger::Ledger(const Launch& launch, uint32_t ranks, IterationListener* listener, Time now)
+    : job_(launch.job),
       ranks_(ranks),
-      record_(record),
-      observers_(observers),
-      first_unbegun_(record.iterations + 1),
-      last_end_(now - record.cut_off) {}
+      listener_(listener),
+      iterations_(launch.first_iteration),
+      first_unbegun_(launch.first_iteration + 1),
+      last_end_(now - launch.cut_off) {}
 
 const WholeIteration* Ledger::add(IterationRecord&& report, Time now) {
   settle(now);
@@ -35,7 +35,7 @@ const WholeIteration* Ledger::add(IterationRecord&& report, Time now) {
   if (entry == entries_.end()) entry = entries_.insert(entry, {.whole = {report.iteration, now}});
   entry->whole.end = std::max(entry->whole.end, report.end());
   entry->whole.figures += report.figures;
-  if (!observers_.empty()) {
+  if (listener_ != nullptr) {
     entry->ranks.resize(ranks_);
     const RankId rank = report.rank;
     entry->ranks[rank] = std::move(report);
@@ -47,17 +47,17 @@ const WholeIteration* Ledger::add(IterationRecord&& report, Time now) {
 
 void Ledger::settle(Time now) {
   while (true) {
-    if (skipped_ && skipped_->first == record_.iterations) {
+    if (skipped_ && skipped_->first == iterations_) {
       if (skipped_->end() > now) return;
       commit_skipped();
     }
     if (entries_.empty() || entries_.front().reports < ranks_ || entries_.front().whole.end > now) return;
     sum_ += entries_.front().whole.figures;
-    ++record_.iterations;
+    ++iterations_;
     last_end_ = entries_.front().whole.end;
-    ++record_.simulated_iterations;
-    for (Observer* observer : observers_) observer->iteration_finished(entries_.front().ranks);
-    entries_.pop_front();
+    ++simulated_iterations_;
+    if (listener_ != nullptr) listener_->iteration_finished(std::move(entries_.front().ranks));
+    entries_.erase(entries_.begin());
   }
 }
 
@@ -66,10 +66,10 @@ void Ledger::commit_skipped() {
   skipped_.reset();
   if (stretch.count == 0) return;
   sum_ += stretch.figures.scaled(stretch.count, 1);
-  record_.iterations += stretch.count;
+  iterations_ += stretch.count;
   last_end_ = stretch.end();
-  for (Observer* observer : observers_)
-    observer->iterations_skipped(job_, stretch.first, stretch.count, {stretch.begin, stretch.end()});
+  if (listener_ != nullptr)
+    listener_->iterations_skipped(stretch.first, stretch.count, {stretch.begin, stretch.end()});
 }
 
 void Ledger::resume_after(const SkippedStretch& stretch) {
@@ -84,24 +84,36 @@ void Ledger::account_for(Time length, const SkippedStretch& stretch) {
 
 /// After `settle`, the part of an unfinished stretch that has passed.
 uint64_t Ledger::skipped_by(Time now) const {
-  if (!skipped_ || skipped_->first != record_.iterations || now < skipped_->begin) return 0;
+  if (!skipped_ || skipped_->first != iterations_ || now < skipped_->begin) return 0;
   return static_cast<uint64_t>((now - skipped_->begin).ticks() / skipped_->period.ticks());
 }
 
-uint64_t Ledger::finished(Time now) {
-  settle(now);
-  return record_.iterations + skipped_by(now);
+JobProgress Ledger::progress() const {
+  JobProgress progress{job_, iterations_};
+  uint64_t next = iterations_;
+  for (auto entry = entries_.begin();; ++entry, ++next) {
+    if (skipped_ && skipped_->first == next) {
+      progress.coming.push_back({skipped_->begin, skipped_->period, skipped_->count});
+      next += skipped_->count;
+    }
+    if (entry == entries_.end() || entry->reports < ranks_) return progress;
+    progress.coming.push_back({entry->whole.end - Time::ps(1), Time::ps(1), 1});
+  }
 }
 
-void Ledger::close(Time now) {
+Departure Ledger::close(Time now) {
   settle(now);
   if (skipped_) {
     skipped_->count = skipped_by(now);
     commit_skipped();
   }
   for (Time* figure : waiting_figures(sum_)) *figure = std::max(*figure, Time());
-  record_.figures += sum_.scaled(1, ranks_);
-  record_.cut_off = now - last_end_;
+  return {.job = job_,
+          .at = now,
+          .iterations = iterations_,
+          .simulated_iterations = simulated_iterations_,
+          .cut_off = now - last_end_,
+          .figures = sum_.scaled(1, ranks_)};
 }
 
 }  // namespace trainyard

@@ -1,11 +1,9 @@
 #pragma once
 
-#include <deque>
 #include <optional>
-#include <span>
 #include <vector>
 
-#include "results/observer.hpp"
+#include "lifecycle/launch.hpp"
 
 namespace trainyard {
 
@@ -28,11 +26,20 @@ struct SkippedStretch {
   Time end() const { return begin + period * count; }
 };
 
+/// Hears of a job's iterations as they end.
+class IterationListener {
+ public:
+  virtual ~IterationListener() = default;
+
+  virtual void iteration_finished(std::vector<IterationRecord> ranks) = 0;
+  virtual void iterations_skipped(uint64_t first, uint64_t count, Interval time) = 0;
+};
+
 /// A job's progress from one start to its finish or preemption. An iteration counts once its end is reached.
 class Ledger {
  public:
-  /// It adds to `record`, which must outlive it, like `observers`.
-  Ledger(JobId job, uint32_t ranks, JobRecord& record, std::span<Observer* const> observers, Time now);
+  /// `listener` may be null.
+  Ledger(const Launch& launch, uint32_t ranks, IterationListener* listener, Time now);
 
   /// Takes one process's report, and returns the iteration if it is now whole. That is valid until the next
   /// call.
@@ -48,8 +55,7 @@ class Ledger {
   /// gradients.
   void account_for(Time length, const SkippedStretch& stretch);
 
-  /// The job's iterations that have ended by `now`.
-  uint64_t finished(Time now);
+  JobProgress progress() const;
 
   /// The first iteration that no process has begun.
   uint64_t first_unbegun() const { return first_unbegun_; }
@@ -57,14 +63,14 @@ class Ledger {
   /// The whole iterations that it has been told of.
   uint64_t whole_iterations() const { return whole_iterations_; }
 
-  /// Enters all that has ended by `now` in the job's record; the rest is lost.
-  void close(Time now);
+  /// Accounts for all that has ended by `now`; the rest is lost.
+  Departure close(Time now);
 
  private:
   struct Entry {
     WholeIteration whole;
     uint32_t reports = 0;
-    std::vector<IterationRecord> ranks;  ///< Only if there are observers.
+    std::vector<IterationRecord> ranks;  ///< Only if there is a listener.
   };
 
   void settle(Time now);
@@ -73,9 +79,10 @@ class Ledger {
 
   JobId job_;
   uint32_t ranks_;
-  JobRecord& record_;
-  std::span<Observer* const> observers_;
-  std::deque<Entry> entries_;
+  IterationListener* listener_;
+  uint64_t iterations_;  ///< That have ended, earlier launches included.
+  uint64_t simulated_iterations_ = 0;
+  std::vector<Entry> entries_;  ///< A few at most, oldest first.
   std::optional<SkippedStretch> skipped_;
   uint64_t first_unbegun_;
   uint64_t whole_iterations_ = 0;

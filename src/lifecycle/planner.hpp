@@ -4,16 +4,19 @@
 #include <string>
 #include <vector>
 
-#include "collectives/coordinator.hpp"
+#include "collectives/collective_queue.hpp"
 #include "workload/scenario.hpp"
 
 namespace trainyard {
 
+/// Switch memory, by switch.
+using SwitchSlots = std::map<NodeId, uint64_t>;
+
 /// A job's communicators on the network.
 struct JobPlans {
   std::vector<OpenCommunicator> communicators;
-  std::string algorithm;             ///< Empty if it has none.
-  std::map<NodeId, uint64_t> slots;  ///< The switch memory that it holds, if that is limited.
+  std::string algorithm;  ///< Empty if it has none.
+  SwitchSlots slots;      ///< The switch memory that it holds, if that is limited.
 };
 
 /// The all-reduce that `job` asks for: its own, or else the experiment's.
@@ -21,22 +24,23 @@ inline const std::string& wanted_algorithm(const Job& job, const Settings& setti
   return job.algorithm.empty() ? settings.collective.algorithm : job.algorithm;
 }
 
+/// Plans a job's communicators with `algorithm`. `job` decides the routes.
+JobPlans plan_job(const Scenario& scenario, JobId job, const std::vector<CommunicatorSpec>& specs,
+                  const std::string& algorithm);
+
 /// Plans jobs' communicators, and keeps count of the switch memory that they hold.
 class Planner {
  public:
   explicit Planner(const Scenario& scenario) : scenario_(scenario) {}
 
-  /// Plans with `algorithm`, or with the ring if some switch lacks the slots for that. `job` decides the
-  /// routes.
+  /// Plans with `algorithm`, or with the ring if some switch lacks the slots for that.
   JobPlans acquire(JobId job, const std::vector<CommunicatorSpec>& specs, const std::string& algorithm);
 
-  void release(const JobPlans& plans);
+  void release(const SwitchSlots& slots);
 
  private:
-  JobPlans plan(JobId job, const std::vector<CommunicatorSpec>& specs, const std::string& algorithm) const;
-
   const Scenario& scenario_;
-  std::map<NodeId, uint64_t> slots_in_use_;
+  SwitchSlots slots_in_use_;
 };
 
 }  // namespace trainyard

@@ -2,7 +2,6 @@
 
 #include <optional>
 
-#include "core/ids.hpp"
 #include "core/time.hpp"
 
 namespace trainyard {
@@ -13,13 +12,13 @@ class SleepControls {
   virtual ~SleepControls() = default;
 
   /// Its processes stop before `iteration`; without one, an earlier hold is lifted.
-  virtual void hold(JobId job, std::optional<uint64_t> iteration) = 0;
+  virtual void hold(std::optional<uint64_t> iteration) = 0;
 
   /// Its held processes go on, `skipped` iterations and `delay` later.
-  virtual void resume(JobId job, uint64_t skipped, Time delay) = 0;
+  virtual void resume(uint64_t skipped, Time delay) = 0;
 
-  /// Asks for `FastForward::alarm` at `at`, in place of the job's earlier alarm.
-  virtual void set_alarm(JobId job, Time at) = 0;
+  /// Asks for `FastForward::alarm` at `at`.
+  virtual void set_alarm(Time at) = 0;
 };
 
 }  // namespace trainyard

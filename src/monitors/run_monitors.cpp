@@ -5,13 +5,11 @@
 #include <future>
 
 #include "core/errors.hpp"
-#include "dispatch/policy.hpp"
 #include "monitors/logging/event_log.hpp"
 #include "monitors/metrics/file_sinks.hpp"
 #include "monitors/metrics/relay.hpp"
 #include "monitors/metrics/sampler.hpp"
 #include "monitors/metrics/trackers.hpp"
-#include "monitors/preemptions.hpp"
 #include "monitors/profile/profiler.hpp"
 #include "monitors/statistics/evaluation.hpp"
 #include "monitors/statistics/worker_metrics.hpp"
@@ -74,7 +72,6 @@ struct RunMonitors::Parts {
   std::optional<Profiler> profiler;
   std::optional<EventLog> event_log;
   std::optional<WorkerMetrics> workers;
-  std::optional<Preemptions> preemptions;
   std::optional<Monitors> monitors;
   std::optional<Sampler> sampler;
   std::vector<Observer*> observers;
@@ -100,8 +97,6 @@ RunMonitors::RunMonitors(const MonitorSettings& settings, const Scenario& scenar
   if (parts.loggers.shows(LogLevel::info))
     observers.push_back(&parts.event_log.emplace(settings.logging, scenario, parts.loggers));
   if (settings.statistics.enabled) observers.push_back(&parts.workers.emplace(scenario));
-  if (lookup(policies(), scenario.settings.dispatch.policy).preemptive)
-    observers.push_back(&parts.preemptions.emplace());
   if (wants_metrics(settings))
     observers.push_back(
         &parts.sampler.emplace(scenario, *parts.monitors.emplace(settings, run, parts.loggers).writer));
@@ -122,7 +117,6 @@ void RunMonitors::finish(const Outcome& outcome, const Summary& figures) {
   NamedValues summary = named_values(figures.figures);
   const std::filesystem::path& folder = parts.run.folder;
   if (parts.profiler) write_profile(parts.profiler->take(), parts.settings.profile, folder, parts.loggers);
-  if (parts.preemptions) parts.preemptions->write(folder);
   if (parts.workers) {
     const auto add = [&](const NamedValues& more) {
       summary.insert(summary.end(), more.begin(), more.end());

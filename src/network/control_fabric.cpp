@@ -3,9 +3,11 @@
 
 namespace trainyard {
 
-std::unique_ptr<ControlFabric> make_control_fabric(const Settings& settings, const Topology& topology) {
-  return settings.network.model == NetworkModel::ideal ? make_ideal_fabric()
-                                                       : make_flow_fabric(settings.network, topology);
+std::unique_ptr<ControlFabric> make_control_fabric(const Settings& settings, const Topology& topology,
+                                                   bool priorities) {
+  return settings.network.model == NetworkModel::ideal
+             ? make_ideal_fabric()
+             : make_flow_fabric(settings.network, topology, priorities);
 }
 
 }  // namespace trainyard

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "collectives/routed_plan.hpp"
@@ -15,11 +16,12 @@ struct Arrival {
   MemberId member = 0;
 };
 
-/// What every network model offers to workers and schedulers.
+/// One island's part of the network: the links that its communicators use, and the traffic on them.
 class Fabric {
  public:
   virtual ~Fabric() = default;
 
+  /// `id` is higher than that of any communicator that it has had.
   virtual void open(CommunicatorId id, std::shared_ptr<const RoutedPlan> plan) = 0;
 
   /// Abandons whatever the communicator still has under way.
@@ -33,9 +35,14 @@ class Fabric {
 
   /// Lower numbers go first. A communicator opens at 0.
   virtual void set_priority(Time at, CommunicatorId id, uint32_t priority) = 0;
+
+  /// Moves the communicators `ids`, in rising order, here from `other`, with all that they have under way.
+  /// `other` is of the same model, and both have handled everything up to `at`. Those that move share no
+  /// link with those that stay behind, or with those that are here.
+  virtual void take_over(Time at, Fabric& other, std::span<const CommunicatorId> ids) = 0;
 };
 
-/// A network model without lookahead, which runs on the control timeline. The times it is given never go
+/// A network model without lookahead, which its island's event loop advances. The times it is given never go
 /// back.
 class ControlFabric : public Fabric {
  public:
@@ -47,7 +54,9 @@ class ControlFabric : public Fabric {
   virtual void advance(Time now, std::vector<Arrival>& arrivals) = 0;
 };
 
-/// The `flow` or the `ideal` network, as `settings` say. `topology` must outlive it.
-std::unique_ptr<ControlFabric> make_control_fabric(const Settings& settings, const Topology& topology);
+/// The `flow` or the `ideal` network, as `settings` say. Both must outlive it. With `priorities`, the run's
+/// scheduler sets some.
+std::unique_ptr<ControlFabric> make_control_fabric(const Settings& settings, const Topology& topology,
+                                                   bool priorities);
 
 }  // namespace trainyard

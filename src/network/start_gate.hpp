@@ -13,6 +13,7 @@ class StartGate {
   explicit StartGate(const RoutedPlan& plan) : sends_(plan.members.size(), !plan.trees.empty()) {
     std::vector<uint8_t> receives = sends_;
     for (const Channel& channel : plan.channels) sends_[channel.from] = receives[channel.to] = 1;
+    receivers_.reserve(receives.size());
     for (MemberId member = 0; member < sends_.size(); ++member) {
       senders_ += sends_[member];
       if (receives[member]) receivers_.push_back(member);

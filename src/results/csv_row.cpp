@@ -1,7 +1,8 @@
 #include "results/csv_row.hpp"
 
-#include <fmt/core.h>
-
+#include <algorithm>
+#include <array>
+#include <charconv>
 #include <cmath>
 
 namespace trainyard {
@@ -9,7 +10,19 @@ namespace {
 
 bool looks_like_formula(std::string_view text) {
   const size_t first = text.find_first_not_of(' ');
-  return first != std::string_view::npos && text.find_first_of("=+-@\t\r\n") == first;
+  return first != std::string_view::npos &&
+         std::string_view("=+-@\t\r\n").find(text[first]) != std::string_view::npos;
+}
+
+bool needs_quotes(char letter) {
+  return letter == ',' || letter == ';' || letter == '"' || letter == '\t' || letter == '\r' ||
+         letter == '\n';
+}
+
+template <class... Number>
+void append_number(std::string& line, Number... number_and_format) {
+  std::array<char, 32> digits{};
+  line.append(digits.data(), std::to_chars(digits.begin(), digits.end(), number_and_format...).ptr);
 }
 
 }  // namespace
@@ -29,17 +42,21 @@ std::string& CsvRow::next_cell() {
 
 CsvRow& CsvRow::text(std::string_view cell) {
   std::string& line = next_cell();
-  const bool quoted = cell.find_first_of(",;\"\t\r\n") != std::string_view::npos;
+  const bool quoted = std::ranges::any_of(cell, needs_quotes);
   if (quoted) line += '"';
   if (looks_like_formula(cell)) line += '\'';
+  if (!quoted) {
+    line += cell;
+    return *this;
+  }
   for (const char letter : cell) line.append(letter == '"' ? 2 : 1, letter);
-  if (quoted) line += '"';
+  line += '"';
   return *this;
 }
 
 CsvRow& CsvRow::count(std::optional<uint64_t> cell) {
   std::string& line = next_cell();
-  if (cell) line += std::to_string(*cell);
+  if (cell) append_number(line, *cell);
   return *this;
 }
 
@@ -51,8 +68,7 @@ CsvRow& CsvRow::seconds(std::optional<Time> cell) {
 
 CsvRow& CsvRow::real(std::optional<double> cell) {
   std::string& line = next_cell();
-  // Clang cannot link `format_to` against a libfmt that GCC built.
-  if (cell && std::isfinite(*cell)) line += fmt::format("{:.9g}", *cell);
+  if (cell && std::isfinite(*cell)) append_number(line, *cell, std::chars_format::general, 9);
   return *this;
 }
 

@@ -31,6 +31,8 @@ Json nodes_json(const NodesRecord& record) {
   for (const NodeRecord& node : record.nodes)
     nodes.push_back({{"address", node.address},
                      {"threads", node.threads},
+                     {"islands", node.islands},
+                     {"replayed_islands", node.replayed_islands},
                      {"shards", node.shards},
                      {"workers", node.workers},
                      {"windows", node.windows},
@@ -63,6 +65,9 @@ std::string summary_json(const Summary& summary) {
 
 std::string run_json(const MachineFacts& machine, const EngineStatistics& engine, const Summary& summary) {
   const EngineStatistics::Messages& messages = engine.messages;
+  const auto among_shards =
+      ratio(static_cast<double>(engine.events), static_cast<double>(engine.critical_events));
+  const auto among_islands = ratio(engine.work_seconds, engine.critical_path_seconds);
   return dumped({
       {"version", machine.version},
       {"threads", machine.threads},
@@ -73,8 +78,10 @@ std::string run_json(const MachineFacts& machine, const EngineStatistics& engine
       {"windows", engine.windows},
       {"parallel_windows", engine.parallel_windows},
       {"events", engine.events},
-      {"available_parallelism",
-       number(ratio(static_cast<double>(engine.events), static_cast<double>(engine.critical_events)))},
+      {"peak_islands", engine.peak_islands},
+      {"available_parallelism", number(std::max(among_shards, among_islands))},
+      {"work_s", engine.work_seconds},
+      {"critical_path_s", engine.critical_path_seconds},
       {"wall_s", machine.wall_seconds},
       {"simulation_s", engine.wall_seconds},
       {"solo_s", machine.solo_seconds},

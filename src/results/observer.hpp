@@ -15,10 +15,10 @@ struct ClusterSample {
   uint64_t running_jobs = 0;
 };
 
-/// The kinds of actor, and the loop that steps a shard or control through its windows.
+/// The kinds of actor, a shard of the packet network, and an island's event loop, which is `control`.
 enum class ActorKind : uint8_t { dispatcher, process, scheduler, worker, fabric, shard, control };
 
-/// What an actor or a timeline really did, on the wall clock.
+/// What an actor, a shard or an event loop really did, on the wall clock.
 struct WallSpan {
   enum class Activity : uint8_t { message, window, waiting };
   double begin = 0;  ///< Seconds since the simulation began.
@@ -31,9 +31,13 @@ struct WallSpan {
 
 /// The records that cost time to make, and so are made only if some observer asks.
 struct Interests {
+  bool iterations = false;  ///< `iteration_finished` and `iterations_skipped`.
   bool work_spans = false;  ///< IterationRecord::spans.
   bool chunks = false;      ///< `chunk_ended` and `scheduler_decided`.
   uint64_t wall_spans = 0;  ///< At most this many, from the start of the run.
+
+  /// Whether islands make any records.
+  bool in_islands() const { return iterations || chunks; }
 };
 
 /// A subscriber to a simulation. Calls come one at a time, in an order that does not depend on threads or
@@ -62,7 +66,7 @@ class Observer {
   virtual void chunk_ended(const ChunkRecord& /*chunk*/) {}
   virtual void scheduler_decided(const DecisionRecord& /*decision*/) {}
 
-  /// Once per timeline, after the run. Unlike everything else here, these depend on the machine.
+  /// Once, after the run. Unlike everything else here, these depend on the machine.
   virtual void wall_spans(std::span<const WallSpan> /*spans*/) {}
 };
 

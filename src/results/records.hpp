@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/ids.hpp"
+#include "results/preemptions.hpp"
 #include "training/iteration.hpp"
 
 namespace trainyard {
@@ -43,9 +44,12 @@ struct EngineStatistics {
   uint64_t windows = 0;
   uint64_t parallel_windows = 0;  ///< Those worth more than one thread.
   uint64_t events = 0;
-  uint64_t critical_events = 0;  ///< The sum over windows of control's events and the busiest shard's.
+  uint64_t critical_events = 0;  ///< All but those of shards that were not their window's busiest.
   double waiting_seconds = 0;    ///< Summed over threads.
   double wall_seconds = 0;
+  uint64_t peak_islands = 0;
+  double work_seconds = 0;           ///< Of all actors and shards.
+  double critical_path_seconds = 0;  ///< The longest chain of work in which each piece waits for the last.
   /// Messages handled, by kind of actor.
   struct Messages {
     uint64_t dispatcher = 0;
@@ -54,12 +58,16 @@ struct EngineStatistics {
     uint64_t worker = 0;
     uint64_t fabric = 0;
   } messages;
+
+  /// Adds what another part of the run has counted.
+  void add(const EngineStatistics& part);
 };
 
 /// All that a simulation returns.
 struct Outcome {
   std::vector<JobRecord> jobs;    ///< By job number.
   std::vector<LinkRecord> links;  ///< By link number.
+  Preemptions preemptions;
   uint64_t peak_waiting_jobs = 0;
   uint64_t aggregated_contributions = 0;  ///< With a timeout: the packets that switches added to a sum.
   EngineStatistics engine;

@@ -20,6 +20,7 @@ class IterationsTable : public Observer {
  public:
   explicit IterationsTable(const std::string& path);
 
+  Interests interests() const override { return {.iterations = true}; }
   void iteration_finished(std::span<const IterationRecord> ranks) override;
   void close() { file_.close(); }
 

@@ -75,12 +75,12 @@ WorkEstimate estimate_iteration(const Scenario& scenario, JobId number) try {
   }
   if (settings.network.model == NetworkModel::ideal || tallies.empty()) return estimate;
 
-  std::vector<PlannedPackets> links(scenario.topology->links().size());
+  std::vector<LinkPackets> links;
   for (uint32_t index = 0; index < tallies.size(); ++index)
     tallies[index].book(
         route_plan(deployment.communicators[index], algorithm, 0, index, settings, *scenario.topology),
         links);
-  for (const PlannedPackets& link : links) estimate.packet_hops += static_cast<double>(link.simulated);
+  for (const LinkPackets& link : links) estimate.packet_hops += static_cast<double>(link.packets.simulated);
   if (settings.network.model == NetworkModel::packet)
     estimate.seconds += estimate.packet_hops * seconds_per_hop;
   return estimate;

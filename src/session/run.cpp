@@ -21,12 +21,16 @@ FinishedRun simulate_and_write(const ResultFolder& folder, const PreparedRun& ru
                                RunOptions options, RunMonitors& monitors) {
   const Stopwatch whole;
   const Scenario& scenario = run.scenario;
+  const uint32_t threads_asked = options.threads;
+  // Shards beyond the cores only add packets between them. A short run can afford that, and so lets anyone
+  // check that results do not depend on shards.
+  if (run.estimate.seconds > 1) options.threads = std::min(options.threads, usable_cores());
   options.observers.insert(options.observers.end(), monitors.observers().begin(), monitors.observers().end());
   std::optional<IterationsTable> iterations;
   if (run.experiment.output.iterations)
     options.observers.push_back(&iterations.emplace(folder.file("iterations.csv")));
   FinishedRun finished{
-      simulate(runtime, scenario, options), {}, {std::string(trainyard_version()), options.threads}};
+      simulate(runtime, scenario, options), {}, {std::string(trainyard_version()), threads_asked}};
   if (iterations) iterations->close();
 
   if (run.wants_solo_runs()) {
@@ -38,6 +42,7 @@ FinishedRun simulate_and_write(const ResultFolder& folder, const PreparedRun& ru
   finished.summary = summarize(scenario, finished.outcome, run.trace ? run.trace->jobs_skipped() : 0);
   write_jobs_table(folder.file("jobs.csv"), scenario, finished.outcome);
   write_links_table(folder.file("links.csv"), scenario, finished.outcome);
+  finished.outcome.preemptions.write(folder.path());
   monitors.finish(finished.outcome, finished.summary);
   finished.machine.wall_seconds = whole.seconds();
   finished.machine.peak_memory_bytes = peak_memory_bytes();

@@ -10,7 +10,7 @@ namespace {
 class LocalExecutor : public PointExecutor {
  public:
   LocalExecutor(const Extensions& extensions, uint32_t threads)
-      : extensions_(extensions), threads_(threads) {}
+      : extensions_(extensions), threads_(threads), runtime_(std::min(threads, usable_cores())) {}
 
   void execute(PointQueue& queue, const std::atomic<bool>& stop) override {
     const auto workers = static_cast<uint32_t>(std::min<uint64_t>(threads_, queue.waiting()));

@@ -13,10 +13,9 @@ namespace trainyard {
 namespace {
 
 using nodes::Fleet;
-using nodes::Question;
 
-/// Has a thread and a line for each run that a node could do at once. Each claims a core before it takes a
-/// task, so no task waits at a node that is busy with another client.
+/// Has a thread and a connection for each run that a node could do at once. Each claims a core before it
+/// takes a task, so no task waits at a node that is busy with another client.
 class NodeExecutor final : public PointExecutor {
  public:
   NodeExecutor(Fleet& fleet, std::function<void(const std::string&)> on_loss)
@@ -54,10 +53,10 @@ class NodeExecutor final : public PointExecutor {
   }
 
  private:
-  /// A line, and the input files that its node holds for it.
+  /// A connection, and the input files that its node holds for it.
   struct Runner {
     Fleet::Node& node;
-    nodes::Line line;
+    nodes::Connection connection;
     std::shared_ptr<const InputFiles::Contents> files;
   };
 
@@ -86,14 +85,12 @@ class NodeExecutor final : public PointExecutor {
   }
 
   void do_a_task(Runner& runner, PointQueue& queue) {
-    runner.line.ask(Question::claim_core, {});
-    runner.line.answer();
+    runner.connection.request({nodes::ClaimCore{}});
     count_taken(+1);
     const std::optional<PointTask> task = queue.take();
     if (!task) {
       count_taken(-1);
-      runner.line.ask(Question::free_core, {});
-      runner.line.answer();
+      runner.connection.request({nodes::FreeCore{}});
       return;
     }
     try {
@@ -107,19 +104,17 @@ class NodeExecutor final : public PointExecutor {
   }
 
   void run(Runner& runner, const PointTask& task, PointQueue& queue) {
-    nodes::Line& line = runner.line;
-    const uint64_t sent = line.bytes_sent();
-    const uint64_t received = line.bytes_received();
+    nodes::Connection& connection = runner.connection;
+    const uint64_t sent = connection.bytes_sent();
+    const uint64_t received = connection.bytes_received();
     const Stopwatch busy;
     try {
       if (runner.files != task.files) {
-        line.ask(Question::keep_files, nodes::encode(*task.files));
-        line.answer();
+        connection.upload_inputs(*task.files);
         runner.files = task.files;
       }
-      line.ask(Question::run_errand,
-               nodes::encode(nodes::Errand{task.name, task.experiment, threads_per_task_}));
-      const auto results = line.answer_as<nodes::Files>();
+      connection.upload_experiment(task.name, task.experiment);
+      const nodes::Files results = connection.run_point(threads_per_task_);
       nodes::unpack(results, queue.make_folder(task));
       queue.finished(task, true);
     } catch (const nodes::WorkFailed& failure) {
@@ -131,8 +126,8 @@ class NodeExecutor final : public PointExecutor {
     NodeRecord& record = runner.node.record;
     ++record.runs;
     record.busy_seconds += busy.seconds();
-    record.bytes_sent += line.bytes_sent() - sent;
-    record.bytes_received += line.bytes_received() - received;
+    record.bytes_sent += connection.bytes_sent() - sent;
+    record.bytes_received += connection.bytes_received() - received;
   }
 
   void count_taken(int change) {

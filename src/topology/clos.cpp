@@ -1,5 +1,6 @@
 #include "topology/clos.hpp"
 
+#include <fmt/compile.h>
 #include <fmt/core.h>
 
 #include <cmath>
@@ -38,24 +39,29 @@ class Clos final : public Topology {
       if (const auto found = cluster.link_bandwidth.find(link_name(link));
           found != cluster.link_bandwidth.end())
         links_[link].bandwidth = found->second;
+    non_blocking_ = spray_ && carries_all_cards(0) && carries_all_cards(1);
   }
 
   const std::vector<Link>& links() const override { return links_; }
 
+  bool is_non_blocking() const override { return non_blocking_; }
+
   std::string node_name(NodeId node) const override {
     if (node < first_leaf_)
-      return nics_ == 1 ? fmt::format("worker{}", node)
-                        : fmt::format("worker{}nic{}", node / nics_, node % nics_);
+      return nics_ == 1 ? fmt::format(FMT_COMPILE("worker{}"), node)
+                        : fmt::format(FMT_COMPILE("worker{}nic{}"), node / nics_, node % nics_);
     if (node < first_spine_) {
       const uint32_t leaf = node - first_leaf_;
-      return shape_.rails == 1 ? fmt::format("rack{}", leaf)
-                               : fmt::format("rack{}rail{}", leaf / shape_.rails, leaf % shape_.rails);
+      return shape_.rails == 1
+                 ? fmt::format(FMT_COMPILE("rack{}"), leaf)
+                 : fmt::format(FMT_COMPILE("rack{}rail{}"), leaf / shape_.rails, leaf % shape_.rails);
     }
-    if (node >= first_core_) return fmt::format("core{}", node - first_core_);
+    if (node >= first_core_) return fmt::format(FMT_COMPILE("core{}"), node - first_core_);
     if (shape_.spine_is_core) return "core";
     const uint32_t spine = node - first_spine_;
-    return pods_ == 1 ? fmt::format("spine{}", spine)
-                      : fmt::format("pod{}spine{}", spine / shape_.spines, spine % shape_.spines);
+    return pods_ == 1
+               ? fmt::format(FMT_COMPILE("spine{}"), spine)
+               : fmt::format(FMT_COMPILE("pod{}spine{}"), spine / shape_.spines, spine % shape_.spines);
   }
 
   Route route(Endpoint from, Endpoint to, uint64_t flow_hash) const override {
@@ -109,6 +115,20 @@ class Clos final : public Topology {
     return way;
   }
 
+  /// Whether each link between switches can take its even share of all the cards below it: upwards for
+  /// `direction` 0, downwards for 1. Cables are laid from the bottom up.
+  bool carries_all_cards(LinkId direction) const {
+    std::vector<double> from_below(first_core_ + shape_.spines * shape_.racks_per_pod);
+    for (LinkId up = 0; up < links_.size(); up += 2) {
+      const NodeId lower = links_[up].from;
+      const double capacity = links_[up + direction].bandwidth.bits_per_second;
+      const double load = lower < first_leaf_ ? capacity : from_below[lower] / ways_up(lower);
+      if (load > capacity * (1 + 1e-9)) return false;
+      from_below[links_[up].to] += load;
+    }
+    return true;
+  }
+
   NodeId card(Endpoint endpoint) const { return endpoint.worker * nics_ + endpoint.nic; }
 
   uint32_t ways_up(NodeId node) const {
@@ -136,6 +156,7 @@ class Clos final : public Topology {
   uint32_t workers_per_rack_;
   uint32_t pods_;
   bool spray_;
+  bool non_blocking_ = false;
   NodeId first_leaf_;
   NodeId first_spine_;
   NodeId first_core_;

@@ -64,6 +64,10 @@ class Topology {
   /// The lowest tree over the cards of two or more different workers.
   virtual AggregationTree aggregation_tree(std::span<const Endpoint> members, uint64_t flow_hash) const = 0;
 
+  /// Whether routes spread so evenly, over links so fast, that only a card's own link can be asked for more
+  /// than it carries.
+  virtual bool is_non_blocking() const { return false; }
+
   /// The name in links.csv and `cluster.link_bandwidth`, such as "worker3-rack0".
   std::string link_name(LinkId link) const {
     return node_name(links()[link].from) + "-" + node_name(links()[link].to);

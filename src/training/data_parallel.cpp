@@ -78,6 +78,8 @@ class DataParallelProgram final : public Program {
     run_backward(output);
     foreseen_layers_ = 0;
     foreseen_end_ = compute_end_;
+    // A scheduler that asks who is stalled must hear of each update as it comes.
+    output.awaited = {context_.wants_computing ? 1 : layers_left_};
     if (alone_) finish(compute_end_, output);
   }
 

@@ -14,6 +14,8 @@ namespace trainyard {
 struct ProgramOutput {
   std::vector<Request> requests;    ///< None is ready before the present.
   std::vector<Interval> computing;  ///< New forward and backward stretches, in order, if the context asks.
+  /// Unless it has finished: it need not be told of any completion before it can be told of these.
+  Awaited awaited;
   /// Set once all of the iteration's requests have completed. The caller fills in job, rank and worker.
   std::optional<IterationRecord> finished;
   /// With `finished`: no request of the next iteration is ready before this, and it is not after the record's
@@ -30,7 +32,7 @@ class Program {
   /// `next_begin`.
   virtual void begin(uint64_t iteration, Time now, ProgramOutput& output) = 0;
 
-  /// Goes on after one of its requests has ended, at `completion.end`, which is the present.
+  /// Goes on after one of its requests has ended. Completions come in order of time.
   virtual void complete(const Completion& completion, ProgramOutput& output) = 0;
 
   /// Between iterations, moves every time that it remembers later by `delay`, for iterations that are

@@ -75,10 +75,12 @@ class StageProgram final : public Program {
         } else if (signals_[step.signal].pending == 0) {
           await(step);
         } else {
+          output.awaited = {signals_[step.signal].pending, step.signal};
           return;
         }
       }
     } while (turn_page());
+    output.awaited = {pending_};
     if (pending_ == 0) finish(output);
   }
 

@@ -1,6 +1,5 @@
 """Real node processes on loopback: the same bytes as a local run, lost nodes, and who is let in."""
 
-import contextlib
 import json
 import os
 import random
@@ -25,11 +24,23 @@ RUN = {
         {"model": "tiny", "gpus": 7, "iterations": 4},
         {"model": "tiny", "gpus": 3, "iterations": 3, "submit": "40us"},
         {"model": "tiny", "gpus": 5, "iterations": 1, "submit": "250us"},
-        # After the shards' clocks have moved their epoch, while some nodes have had nothing to do.
+        # After the packets' clocks have moved their epoch.
         {"model": "tiny", "gpus": 10, "iterations": 1, "submit": 200 * 86_400}]},
     "output": {"iterations": True},
 }
 ENDLESS = {**RUN, "workload": {"jobs": [{"model": "tiny", "gpus": 10, "iterations": 10**9}]}}
+TWO_ENDLESS = {**RUN, "workload": {"jobs": [{"model": "tiny", "gpus": 2, "iterations": 10**9}] * 2}}
+# Jobs come and go on scattered GPUs, so islands merge and split all the time.
+CROWD = {
+    **RUN,
+    "cluster": {"racks": 12, "workers_per_rack": 2, "gpus_per_worker": 1, "uplink": {"bandwidth": "50Gbps"}},
+    "dispatch": {"placement": "random"},
+    # With this much jitter no job can promise how long it lasts, so islands have done work before they move.
+    "training": {"jitter": 0.12},
+    "workload": {"jobs": [{"model": "tiny", "gpus": 2 + job % 2, "iterations": 3 + job * 7 % 23,
+                           "submit": f"{job * 700}us"} for job in range(40)]},
+    "output": {"iterations": True, "solo": False},
+}
 # Each run takes some tens of milliseconds, so that a test can act in the middle of the sweep.
 SWEEP = {**RUN, "workload": {"jobs": [{"model": "tiny", "gpus": 10, "iterations": 200}]},
          "output": {"solo": False},
@@ -43,28 +54,14 @@ def wait_until(condition, seconds=30):
         time.sleep(0.005)
 
 
-def process_table():
-    """By process, the fields of /proc/PID/stat after its name."""
-    table = {}
-    for pid in filter(str.isdigit, os.listdir("/proc")):
-        with contextlib.suppress(OSError):
-            table[int(pid)] = Path(f"/proc/{pid}/stat").read_text().rsplit(")")[-1].split()
-    return table
-
-
 class Node:
     def __init__(self, process, folder):
         self.process, self.folder = process, folder
         self.address = re.search(r"127\.0\.0\.1:\d+", process.stdout.readline())[0]
 
-    def children(self):
-        """The processes that hold single runs' shards."""
-        return [pid for pid, fields in process_table().items() if int(fields[1]) == self.process.pid]
-
     def cpu_seconds(self):
-        ticks = sum(int(fields[11]) + int(fields[12]) for pid, fields in process_table().items()
-                    if self.process.pid in (pid, int(fields[1])))
-        return ticks / os.sysconf("SC_CLK_TCK")
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rsplit(")")[-1].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
     def threads(self):
         return len(os.listdir(f"/proc/{self.process.pid}/task"))
@@ -72,6 +69,11 @@ class Node:
     def wait_for_work(self):
         before = self.cpu_seconds()
         wait_until(lambda: self.cpu_seconds() > before + 0.05)
+
+    def is_idle(self):
+        before = self.cpu_seconds()
+        time.sleep(0.2)
+        return self.cpu_seconds() < before + 0.015
 
     def freeze_in_a_run(self):
         """Stops the node while it has a sweep's run, as its scratch folder shows."""
@@ -143,42 +145,81 @@ def node_records(client):
     return json.loads((client.out / "run.json").read_text())["nodes"]
 
 
-@pytest.mark.parametrize("settings, shows", [
-    ([], None),
-    (["collective.scheduler=sincronia", "dispatch.placement=random"], None),
-    (["network.loss_probability=0.02", "network.retransmission_timeout=30us"], ("links.csv", "drops")),
-    # Windows so full that a node uses its threads.
-    (["cluster.link.latency=30us", "network.mtu=210", "network.slots=2048"], None),
-    (["dispatch.policy=srtf"], ("jobs.csv", "preemptions")),
-    (["collective.algorithm=ring", "cluster.topology=leaf_spine", "network.routing=spray",
-      "dispatch.policy=srtf", "collective.scheduler=sincronia", "network.loss_probability=0.01",
-      "network.retransmission_timeout=30us", "cluster.link.bandwidth=93.7654321Gbps"],
-     ("links.csv", "drops")),
-])
-def test_one_run_has_the_same_bytes_on_any_number_of_nodes(trainyard, processes, settings, shows):
+def assert_same_on_nodes(trainyard, processes, experiment, *settings):
+    """Runs alone and on one to three nodes, where islands must merge across nodes. Gives the last run."""
     flags = [word for setting in settings for word in ("--set", setting)]
-    local = trainyard.run(RUN, "--threads", "1", *flags)
-    if shows:
-        assert any(int(row[shows[1]]) > 0 for row in local.table(shows[0]))
-    nodes = [processes.node(threads=threads) for threads in (2, 1, 1)]
+    local = trainyard.run(experiment, "--threads", "1", *flags)
+    nodes = [processes.node(threads=threads) for threads in (1, 2, 1)]
     for count in (1, 2, 3):
-        spread = trainyard.run(RUN, *flags, *on(*nodes[:count]))
+        spread = trainyard.run(experiment, *flags, *on(*nodes[:count]))
         assert spread.reproducible_bytes() == local.reproducible_bytes()
+        assert profile_bytes(spread) == profile_bytes(local)
         records = spread.json("run.json")["nodes"]
-        assert [(record["address"], record["shards"]) for record in records] == [
-            (node.address, shards) for node, shards in zip(nodes[:count], (2, 1, 1))]
-        assert sum(record["workers"] for record in records) == 10
-        assert all(record["events"] > 0 for record in records)
-    if not settings:
-        assert "too short to gain" in spread.stderr
-        assert "too short to gain" in spread.json("run.json")["nodes_note"]
+        assert [record["address"] for record in records] == [node.address for node in nodes[:count]]
+        assert (sum(record["replayed_islands"] for record in records) > 0) == (count > 1)
+        for key in ("islands", "workers", "events", "round_trips", "busy_s", "bytes_sent", "bytes_received"):
+            assert sum(record[key] for record in records) > 0, key
+    return spread
 
 
-def test_a_run_without_shards_says_that_it_used_no_node(trainyard, processes):
-    spread = trainyard.run(RUN, "--set", "network.model=flow", *on(processes.node()))
-    assert "used no node" in spread.stderr
-    local = trainyard.run(RUN, "--set", "network.model=flow")
-    assert spread.reproducible_bytes() == local.reproducible_bytes()
+def profile_bytes(results):
+    return {path.name: path.read_bytes() for path in results.folder.glob("profiles/*")}
+
+
+# In the ideal network, only a scheduler's priorities join jobs.
+MODELS = [["network.model=packet"], ["network.model=flow"], ["network.model=ideal", "collective.scheduler=sincronia"]]
+
+
+@pytest.mark.parametrize("model", MODELS, ids=lambda model: model[0])
+def test_a_run_with_preemption_and_profiles_has_the_same_bytes_on_any_nodes(trainyard, processes, model):
+    busy = {**CROWD, "workload": {"jobs": [{**job, "submit": f"{number * 150}us"}
+                                           for number, job in enumerate(CROWD["workload"]["jobs"])]}}
+    spread = assert_same_on_nodes(trainyard, processes, busy, *model, "dispatch.policy=srtf", "profile.enabled=true")
+    assert any(int(row["preemptions"]) > 0 for row in spread.table("jobs.csv"))
+    assert profile_bytes(spread)
+
+
+@pytest.mark.parametrize("model", MODELS, ids=lambda model: model[0])
+@pytest.mark.parametrize("fast_forward", [False, True])
+def test_long_jobs_have_the_same_bytes_on_any_nodes(trainyard, processes, model, fast_forward):
+    # Each job makes more records than an island may send without credit, before the last joins their islands.
+    jobs = [{"model": "tiny", "gpus": 2, "iterations": 2000, "workers": workers}
+            for workers in ([0, 2], [4, 6], [8, 10], [12, 14])]
+    jobs.append({"model": "tiny", "gpus": 4, "iterations": 20, "workers": [1, 5, 9, 13], "submit": "200ms"})
+    spread = assert_same_on_nodes(trainyard, processes, {**CROWD, "workload": {"jobs": jobs}}, *model,
+                                  f"training.fast_forward={json.dumps(fast_forward)}")
+    assert (len(spread.table("iterations.csv")) < 16_080) == fast_forward
+    assert sum(record["events"] > 0 for record in spread.json("run.json")["nodes"]) > 1
+
+
+def test_lost_packets_are_the_same_on_any_nodes(trainyard, processes):
+    spread = assert_same_on_nodes(
+        trainyard, processes, CROWD, "collective.algorithm=ring", "cluster.topology=leaf_spine",
+        "network.routing=spray", "collective.scheduler=sincronia", "network.loss_probability=0.01",
+        "network.retransmission_timeout=30us", "cluster.link.bandwidth=93.7654321Gbps")
+    assert any(int(row["drops"]) > 0 for row in spread.table("links.csv"))
+
+
+@pytest.mark.parametrize("job, islands, note", [
+    ({"model": "tiny", "gpus": 10, "iterations": 3}, [1, 0], "was one island, so it ran on one node"),
+    ({"gpus": 10, "duration": "1h"}, [0, 0], "had no island and used no node"),
+])
+def test_a_run_that_cannot_spread_says_so(trainyard, processes, job, islands, note):
+    experiment = {**RUN, "workload": {"jobs": [job]}}
+    spread = trainyard.run(experiment, *on(processes.node(), processes.node()))
+    assert spread.reproducible_bytes() == trainyard.run(experiment).reproducible_bytes()
+    assert note in spread.stderr and note in spread.json("run.json")["nodes_note"]
+    assert [record["islands"] for record in spread.json("run.json")["nodes"]] == islands
+
+
+def test_a_single_run_sends_its_inputs(trainyard, processes):
+    # The trace is too long for one message.
+    lines = "".join(f"a-job-with-a-rather-long-name-{job},1,{job},{job % 7 + 1}\n" for job in range(9000))
+    trainyard.write("trace.csv", "name,gpus,submit,duration\n" + lines)
+    experiment = {**RUN, "workload": {"trace": {"path": "trace.csv"}, "jobs": RUN["workload"]["jobs"][:1]}}
+    spread = trainyard.run(experiment, *on(processes.node()))
+    assert spread.reproducible_bytes() == trainyard.run(experiment).reproducible_bytes()
+    assert spread.json("run.json")["nodes"][0]["bytes_sent"] > len(lines)
 
 
 def test_a_sweep_sends_its_inputs_and_gets_the_same_bytes_back(trainyard, processes):
@@ -234,7 +275,7 @@ def test_a_sweep_that_loses_every_node_can_be_resumed(trainyard, processes):
 
 def test_a_single_run_names_the_node_that_died_or_froze(processes):
     sound, killed, frozen = [processes.node() for _ in range(3)]
-    clients = {node: processes.client("run", ENDLESS, [sound, node]) for node in (killed, frozen)}
+    clients = {node: processes.client("run", TWO_ENDLESS, [sound, node]) for node in (killed, frozen)}
     for node in clients:
         node.wait_for_work()
     killed.process.kill()
@@ -242,6 +283,15 @@ def test_a_single_run_names_the_node_that_died_or_froze(processes):
     for node, client in clients.items():
         assert f"lost node {node.address}" in ended(client, 1, seconds=15)
         assert not (client.out / "summary.json").exists()
+
+
+def test_ctrl_c_does_not_wait_for_a_frozen_node(processes):
+    node = processes.node()
+    client = processes.client("run", ENDLESS, [node])
+    node.wait_for_work()
+    node.process.send_signal(signal.SIGSTOP)
+    client.send_signal(signal.SIGINT)
+    assert "interrupted" in ended(client, 130, seconds=5)
 
 
 @pytest.mark.parametrize("command, ending", [("run", signal.SIGINT), ("sweep", signal.SIGINT),
@@ -257,17 +307,9 @@ def test_a_node_outlives_its_client_and_drops_its_work(trainyard, processes, com
         # The forced exit that follows an ignored Ctrl-C says nothing.
         assert "interrupted" in ended(client, 130)
     wait_until(lambda: node.threads() == idle_threads, seconds=15)
-    assert not any(node.folder.iterdir()) and not node.children()
+    wait_until(node.is_idle)
+    assert not any(node.folder.iterdir())
     ended(processes.client("sweep", {**RUN, "sweep": {"repeat": 2}}, [node]), 0)
-
-
-def test_a_node_outlives_a_crash_of_one_runs_shards(processes):
-    node = processes.node()
-    client = processes.client("run", ENDLESS, [node])
-    wait_until(node.children)
-    os.kill(node.children()[0], signal.SIGKILL)
-    assert "shards has crashed" in ended(client, 1)
-    ended(processes.client("run", RUN, [node]), 0)
 
 
 def test_a_closed_port_a_silent_one_and_another_build_are_each_explained(trainyard, processes):
@@ -337,7 +379,7 @@ def test_a_node_writes_no_path_that_an_experiment_names(trainyard, processes):
     assert delivered == {"logs", "csv", "events"}
 
 
-def test_a_limit_that_a_sweeps_run_meets_on_a_node_fails_that_run_alone(trainyard, processes):
+def test_a_limit_that_is_met_on_a_node_fails_that_run_as_it_would_locally(trainyard, processes):
     # 90 years hold over 2^62 windows of 80 ps, in which 1000 bytes cross such a link, and fewer of 1 us.
     study = {**RUN, "workload": {"jobs": [{"model": "tiny", "gpus": 4, "iterations": 1, "submit": "32850d"}]},
              "cluster": {**RUN["cluster"], "link": {"bandwidth": "100Tbps"}}, "network": {"mtu": 1000},
@@ -346,3 +388,7 @@ def test_a_limit_that_a_sweeps_run_meets_on_a_node_fails_that_run_alone(trainyar
     ended(client, 1)
     too_long, short_enough = rows(client.out / "sweep.csv")
     assert "too long for packets" in too_long["error"] and short_enough["status"] == "completed"
+
+    single = processes.client("run", study, [processes.node()], "--set", "sweep=null",
+                              "--set", "cluster.link.latency=0s")
+    assert "too long for packets" in ended(single, 2)

@@ -4,7 +4,6 @@
 
 #include "core/errors.hpp"
 #include "engine/rig.hpp"
-#include "lifecycle/job_alarms.hpp"
 #include "lifecycle/pace.hpp"
 
 namespace trainyard {
@@ -282,24 +281,6 @@ TEST(Pace, CountsTheIterationsSinceItsPeriodLastChanged) {
   EXPECT_TRUE(pace.is_level_with(other));
   // Five iterations took 56 ms.
   EXPECT_EQ(pace.expected_end(10), Time::ms(59 + 56));
-}
-
-TEST(JobAlarms, AnnouncesOnlyTheEarliestAndDropsWhatWasReplaced) {
-  JobAlarms alarms(3);
-  alarms.set({Time::s(5), 0, true});
-  alarms.set({Time::s(5), 1});
-  alarms.set({Time::s(2), 2});
-  const JobAlarms::Due first = alarms.announce().value();
-  EXPECT_EQ(first.job, 2U);
-  alarms.set({Time::s(9), 2});
-  EXPECT_FALSE(alarms.announce());
-  EXPECT_FALSE(alarms.take(first));
-  for (const JobId job : {1, 0, 2}) {  // A finish goes before a wake.
-    const JobAlarms::Due due = alarms.announce().value();
-    EXPECT_EQ(due.job, job);
-    EXPECT_TRUE(alarms.take(due));
-  }
-  EXPECT_FALSE(alarms.announce());
 }
 
 TEST(Solo, GetsSwitchSlotsThatTheJobLacked) {

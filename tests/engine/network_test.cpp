@@ -15,18 +15,18 @@ TEST(Actors, EveryKindCarriesTraffic) {
   for (const NetworkModel model : {NetworkModel::packet, NetworkModel::flow, NetworkModel::ideal}) {
     Rig rig;
     rig.settings.network.model = model;
+    rig.settings.collective.scheduler = "ready_and_go";
     rig.add({layer(1), layer(1), layer(1)}, {0, 1});
     const EngineStatistics::Messages messages = rig.run().engine.messages;
-    // Each of 2 ranks is enrolled, is handed 3 collectives, hears of 3 arrivals, and leaves.
-    EXPECT_EQ(messages.worker, 2U * (1 + 3 + 3 + 1));
-    // Each begins, has 3 completions, and reports.
-    EXPECT_EQ(messages.process, 2U * (1 + 3 + 1));
-    // The job opens and closes, with 6 requests and 6 arrivals.
-    EXPECT_EQ(messages.scheduler, 2U + 6 + 6);
-    // Submission, decision, 2 reports, finish, closure.
-    EXPECT_EQ(messages.dispatcher, 6U);
-    // Open, 3 sizes, 6 starts, close; and whatever advances a model without shards.
-    EXPECT_GE(messages.fabric, 11U);
+    // Each of 2 ranks begins, submits its 3 requests at once, and hears of their completions at once.
+    EXPECT_EQ(messages.worker, 2U);
+    EXPECT_EQ(messages.process, 2U * (1 + 1));
+    EXPECT_EQ(messages.fabric, 2U * 3);
+    // The layers become available at one instant, and end at three, or on the ideal network at one. The
+    // scheduler is also told at once when the job leaves.
+    EXPECT_EQ(messages.scheduler, 1U + (model == NetworkModel::ideal ? 1 : 3) + 1);
+    // The only island reports the job's finish.
+    EXPECT_EQ(messages.dispatcher, 1U);
   }
 }
 

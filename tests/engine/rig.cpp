@@ -1,5 +1,6 @@
 #include "engine/rig.hpp"
 
+#include <map>
 #include <stdexcept>
 
 namespace trainyard {
@@ -48,7 +49,7 @@ Outcome Rig::run(RunOptions options) {
   scenario.topology = make_topology(settings);
   witness = {};
   options.observers.push_back(&witness);
-  return simulate(test_runtime(), scenario, options);
+  return simulate(test_runtime(options.threads), scenario, options);
 }
 
 const LinkRecord& Rig::link(const Outcome& outcome, const std::string& name) const {
@@ -57,9 +58,9 @@ const LinkRecord& Rig::link(const Outcome& outcome, const std::string& name) con
   throw std::out_of_range(name);
 }
 
-ActorRuntime& test_runtime() {
-  static ActorRuntime runtime;
-  return runtime;
+ActorRuntime& test_runtime(uint32_t threads) {
+  static std::map<uint32_t, ActorRuntime> runtimes;
+  return runtimes.try_emplace(threads, threads).first->second;
 }
 
 Layer layer(uint64_t packets, int64_t forward, int64_t backward, int64_t update) {

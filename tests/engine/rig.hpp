@@ -10,7 +10,7 @@ namespace trainyard {
 
 /// Keeps all that a simulation tells its observers.
 struct Witness final : Observer {
-  Interests interests() const override { return {.chunks = true}; }
+  Interests interests() const override { return {.iterations = true, .chunks = true}; }
   void job_started(JobId job, Time now, const Allocation& allocation) override;
   void job_preempted(JobId job, Time now) override;
   void job_finished(JobId job, const JobRecord& record) override;
@@ -47,8 +47,8 @@ struct Rig {
   Witness witness;
 };
 
-/// The runtime that all tests share.
-ActorRuntime& test_runtime();
+/// The runtime that all tests with so many threads share.
+ActorRuntime& test_runtime(uint32_t threads = 1);
 
 /// A layer of `packets` packets, with times in microseconds.
 Layer layer(uint64_t packets, int64_t forward = 0, int64_t backward = 0, int64_t update = 0);

@@ -106,7 +106,7 @@ TEST(Sincronia, RemainingLessFavoursTheJobThatHasBegun) {
   Rig rig;
   scheduled(rig, "sincronia", 1000);
   rig.add({layer(40)}, {0, 1});
-  rig.add({layer(10)}, {0, 1}, 1, Time::us(13));
+  rig.add({layer(10, 0, 13)}, {0, 1});
   // At 13 job 0 has 30 of 40 packets left, and job 1 all of 10. Unweighted, 1/30 < 1/10 puts job 0 last.
   EXPECT_EQ(finishes(rig)[1], 13 + 13);
   // By the share sent, 0/10 < 0.25/30 puts job 1 last, behind one chunk. Job 0's next comes at 26, while job

@@ -1,11 +1,11 @@
 // Addresses, and what a client and a node send each other. No socket is opened and no name is looked up.
 
-#include "actors/nodes/address.hpp"
-#include "actors/nodes/command_check.hpp"
-#include "actors/nodes/errand.hpp"
-#include "actors/nodes/turns.hpp"
-#include "experiment/experiment.hpp"
+#include "actors/nodes/file_transfer.hpp"
+#include "actors/nodes/order_check.hpp"
+#include "actors/nodes/report_check.hpp"
+#include "actors/nodes/router.hpp"
 #include "fuzz/targets.hpp"
+#include "nodes/samples.hpp"
 
 namespace trainyard::fuzz {
 namespace {
@@ -13,73 +13,89 @@ namespace {
 using namespace nodes;
 
 /// An input's first byte. The rest is a message without its checksum.
-enum Kind : uint8_t { address, lease, order, report, results, files, errand, kinds };
+enum class NodeInput : uint8_t { address, request, response, commands, news, kinds };
 
-/// Two racks of two workers, cut into two shards.
-struct Cluster {
-  Settings settings = read_settings("cluster: {racks: 2, workers_per_rack: 2}");
-  std::shared_ptr<const Topology> topology = make_topology(settings);
-  Partition partition{settings, *topology, 2};
-};
-
-const Cluster& cluster() {
-  static const Cluster made;
-  return made;
-}
-
-template <class Value>
-std::string seed(Kind kind, const Value& value) {
-  const std::string bytes = encode(value);
-  return static_cast<char>(kind) + bytes.substr(0, bytes.size() - sizeof(uint32_t));
-}
-
-TurnOrder all_reduce(const char* algorithm) {
-  const auto plan = std::make_shared<RoutedPlan>(route_plan(
-      {Operation::all_reduce, {{0, 0}, {2, 1}}}, algorithm, 0, 0, cluster().settings, *cluster().topology));
-  Bag bag;
-  for (const Message& message : std::vector<Message>{
-           msg::OpenPlan{{0}, plan}, msg::Enrol{{0, 0, 0}}, msg::Declare{{0}, 1}, msg::SetPriority{},
-           msg::HandOver{{0, 0, 0}}, msg::Leave{{0, 0, 0}}, msg::ClosePlan{}})
-    bag.letters.push_back({{Time(), bag.letters.size()}, message});
-  return {.commands = {bag}, .parcels = {{1, 0, {{}}}}};
+const Scenario& node_scenario() {
+  static const std::shared_ptr<const Scenario> made = sample_scenario();
+  return *made;
 }
 
 std::vector<std::string> node_seeds() {
-  return {static_cast<char>(address) + std::string("[::1]:7400"),
-          static_cast<char>(address) + std::string("server:1"),
-          seed(lease, Lease{settings_yaml(cluster().settings), 2, 0, 1}),
-          seed(order, all_reduce("switchml")),
-          seed(order, all_reduce("ring")),
-          seed(report, TurnReport{.reports = {{0, {{{}, msg::Arrived{}}}}}, .parcels = {{0, 1, {{}}}}}),
-          seed(results, std::vector<ShardResult>(2)),
-          seed(files, Files{{"a/b.csv", "text"}, {"c", ""}}),
-          seed(errand, Errand{"name", "seed: 1"})};
+  const auto seed = [](NodeInput kind, const std::string& bytes) { return static_cast<char>(kind) + bytes; };
+  const FileBatch files{{{"a/b.csv", "text"}, {"c", ""}}};
+  const Report progress{.island = island_id(1, 0), .progress = {{0, 1, {{Time(), Time::us(1), 1}}}}};
+  return {
+      seed(NodeInput::address, "[::1]:7400"),
+      seed(NodeInput::address, "server:1"),
+      seed(NodeInput::request, to_bytes(SessionRequest{Upload{false, files}})),
+      seed(NodeInput::request, to_bytes(SessionRequest{OpenRun{}})),
+      seed(NodeInput::response, to_bytes(SessionResponse{{Failure::Kind::run, "why"}, files})),
+      seed(NodeInput::commands, to_bytes(OrderBatch{{sample_orders(node_scenario()), Credit{1}, Drop{{1}}}})),
+      seed(NodeInput::news, to_bytes(ReportBatch{{Heartbeat{.jobs = {{}}}, progress, sample_report()}}))};
 }
 
-void read_address(const std::string& text) {
+void take_address(const std::string& text) {
   const Address read = parse_address(text, "--nodes");
   require(parse_address(read.describe(), "--nodes") == read, read.describe() + " reads back");
 }
 
-void check_order(TurnOrder turn) {
-  CommandCheck check(cluster().settings, *cluster().topology, cluster().partition, 0);
-  for (Bag& bag : turn.commands) check.check(0, bag.letters);
+void take(const SessionRequest& request) {
+  if (const auto* upload = std::get_if<Upload>(&request.content)) FileReceiver().add(upload->files);
+  if (const auto* open = std::get_if<OpenRun>(&request.content)) check_options(open->options);
+}
+
+void take(const SessionResponse& response) {
+  FileReceiver().add(response.results);
+}
+
+/// A launch that is let through can be planned.
+void take(const OrderBatch& commands) {
+  for (const OrderBatch::Item& item : commands.items) {
+    const auto* orders = std::get_if<Orders>(&item);
+    if (orders == nullptr) continue;
+    check_orders(*orders, node_scenario());
+    for (const Launch& launch : orders->launches)
+      if (!launch.algorithm.empty()) JobSetups(node_scenario(), {}).make(launch);
+  }
+}
+
+void take(const ReportBatch& news) {
+  ReportCheck check(node_scenario(), {.iterations = true});
+  Router router({1, 1});
+  check.note(sample_orders(node_scenario()));
+  router.send(sample_orders(node_scenario()));
+  for (const ReportBatch::Item& item : news.items) {
+    if (const auto* heartbeat = std::get_if<Heartbeat>(&item)) check.check(*heartbeat);
+    if (const auto* report = std::get_if<Report>(&item)) {
+      check_effort(report->effort, node_scenario());
+      if (router.is_news(0, *report)) check.check(*report);
+    }
+  }
+}
+
+template <class Message>
+bool takes(std::string_view bytes) {
+  const std::optional<Message> message = from_bytes<Message>(bytes);
+  if (message) take(*message);
+  return message.has_value();
 }
 
 bool accepts_message(std::string_view input) try {
   if (input.empty()) return false;
-  Encoder encoder;
-  for (const char byte : input.substr(1)) encoder(byte);
-  const std::string message = encoder.finish();
-  const auto kind = static_cast<Kind>(static_cast<uint8_t>(input[0]) % kinds);
-  if (kind == address) read_address(std::string(input.substr(1)));
-  if (kind == lease) read_settings(decode<Lease>(message).settings);
-  if (kind == order) check_order(decode<TurnOrder>(message));
-  if (kind == report) decode<TurnReport>(message);
-  if (kind == results) decode<std::vector<ShardResult>>(message);
-  if (kind == files) decode<Files>(message);
-  if (kind == errand) decode<Errand>(message);
-  return true;
+  const std::string_view rest = input.substr(1);
+  switch (static_cast<NodeInput>(static_cast<uint8_t>(input[0]) % static_cast<uint8_t>(NodeInput::kinds))) {
+    case NodeInput::request:
+      return takes<SessionRequest>(rest);
+    case NodeInput::response:
+      return takes<SessionResponse>(rest);
+    case NodeInput::commands:
+      return takes<OrderBatch>(rest);
+    case NodeInput::news:
+      return takes<ReportBatch>(rest);
+    default:
+      take_address(std::string(rest));
+      return true;
+  }
 } catch (const InputError&) {
   return false;
 } catch (const MalformedMessage&) {

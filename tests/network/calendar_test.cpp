@@ -7,9 +7,7 @@
 #include <random>
 #include <tuple>
 
-#include "core/errors.hpp"
 #include "network/packet/running_sums.hpp"
-#include "network/packet/step_numbers.hpp"
 
 namespace trainyard::packet {
 namespace {
@@ -50,7 +48,8 @@ TEST(Calendar, OrdersEachWorkersEventsAsAPlainSortDoes) {
         expected.emplace_back(offset, step, sequence);
       }
       std::sort(expected.begin(), expected.end());
-      ASSERT_EQ(calendar.turn_to(3, 3 * width), count);
+      calendar.turn_to(3, 3 * width);
+      ASSERT_EQ(calendar.rest(), count);
       std::vector<Plain> taken = plain(calendar.take_rest(lanes));
       std::stable_sort(expected.begin(), expected.end(), by_worker);
       std::stable_sort(taken.begin(), taken.end(), by_worker);
@@ -105,15 +104,47 @@ TEST(Calendar, KeepsAnEventScheduledFromFarAheadOfALaterOne) {
   EXPECT_THAT(plain(calendar.take_rest_as_scheduled()), ElementsAre(Plain{1, 0, 0}, Plain{2, 0, 0}));
 }
 
-TEST(Calendar, DropsUnwantedEventsNearAndFar) {
+TEST(Calendar, KeepsItsEventsAsItReachesFurther) {
+  constexpr Window first = 1000;
+  const std::vector<Window> ahead = {1, 63, 64, 500, 16'383, 16'384};
   Calendar calendar(width);
-  for (const Window window : {1, 2, 100'000}) calendar.schedule(window * width, 7, {});
-  calendar.schedule(2 * width, 8, {});
-  calendar.drop_if([](StepId step) { return step == 7; });
-  ASSERT_EQ(calendar.next_window(), 2);
-  calendar.turn_to(2, 2 * width);
-  EXPECT_THAT(plain(calendar.take_rest_as_scheduled()), ElementsAre(Plain{0, 8, 0}));
-  EXPECT_EQ(calendar.next_window(), no_window);
+  calendar.turn_to(first, first * width);
+  for (const Window windows : ahead) calendar.schedule((first + windows) * width + windows, 0, {});
+  for (const Window windows : ahead) {
+    ASSERT_EQ(calendar.next_window(), first + windows);
+    calendar.turn_to(first + windows, (first + windows) * width);
+    EXPECT_THAT(plain(calendar.take_rest_as_scheduled()), ElementsAre(Plain{windows, 0, 0}));
+  }
+}
+
+TEST(Calendar, CopiesWantedEventsInOrderUnderTheirNewSteps) {
+  constexpr Window far = 20'000;
+  constexpr Window present = 10'000;
+  Calendar calendar(width);
+  std::vector<Plain> expected;
+  const auto schedule_some = [&] {
+    for (int count = 0; count < 50; ++count) {
+      const auto offset = static_cast<Tick>(expected.size());
+      for (const StepId step : {0, 1}) calendar.schedule(far * width + offset, step, {});
+      expected.emplace_back(offset, 5, 0);
+    }
+  };
+  schedule_some();
+  for (const Tick offset : {30, 10}) calendar.schedule(present * width + offset, 1, {});
+  calendar.turn_to(present, present * width);
+  schedule_some();
+  calendar.take_before(present * width + 20);
+
+  Calendar copy(width);
+  copy.turn_to(present, present * width);
+  calendar.copy_to(copy, std::vector<StepId>{no_step, 5});
+  ASSERT_EQ(copy.next_window(), present);
+  copy.turn_to(present, present * width);
+  EXPECT_THAT(plain(copy.take_rest_as_scheduled()), ElementsAre(Plain{30, 5, 0}));
+  ASSERT_EQ(copy.next_window(), far);
+  copy.turn_to(far, far * width);
+  EXPECT_EQ(plain(copy.take_rest_as_scheduled()), expected);
+  EXPECT_EQ(copy.next_window(), no_window);
 }
 
 TEST(RunningSums, AreThoseOfTheStandardLibrary) {
@@ -124,29 +155,6 @@ TEST(RunningSums, AreThoseOfTheStandardLibrary) {
   std::exclusive_scan(counts.begin(), counts.end(), expected.begin(), 0U);
   replace_by_sums_before(counts);
   EXPECT_EQ(counts, expected);
-}
-
-TEST(StepNumbers, ComeBackOnlyOnceRecycledAndThenJoinUp) {
-  StepNumbers numbers;
-  EXPECT_EQ(numbers.take(10), 0U);
-  EXPECT_EQ(numbers.take(20), 10U);
-  numbers.retire(10, 20);
-  numbers.retire(0, 10);
-  EXPECT_EQ(numbers.take(5), 30U);
-  numbers.recycle();
-  EXPECT_EQ(numbers.take(25), 0U);
-  EXPECT_EQ(numbers.take(6), 35U);
-  EXPECT_EQ(numbers.take(5), 25U);
-}
-
-TEST(StepNumbers, AreLimitedOnlyByThoseInUseAtOnce) {
-  StepNumbers numbers;
-  for (int start = 0; start < 100'000; ++start) {  // 10^8 numbers in all, above the limit of 2^26.
-    numbers.retire(numbers.take(1000), 1000);
-    if (numbers.worth_recycling()) numbers.recycle();
-  }
-  EXPECT_LT(numbers.end(), 20'000U);
-  EXPECT_THROW(numbers.take((size_t{1} << 26) + 1), InputError);
 }
 
 }  // namespace

@@ -19,7 +19,7 @@ class ControlFabricTest : public testing::Test {
   CommunicatorId open(const std::vector<WorkerId>& workers, const std::string& algorithm = "switchml") {
     if (!fabric) {
       topology = make_topology(settings);
-      fabric = make_control_fabric(settings, *topology);
+      fabric = make_control_fabric(settings, *topology, priorities);
     }
     CommunicatorSpec spec{algorithm == "send" ? Operation::send : Operation::all_reduce};
     for (const WorkerId worker : workers) spec.members.push_back({0, worker});
@@ -56,6 +56,7 @@ class ControlFabricTest : public testing::Test {
   double end(CommunicatorId id, MemberId member = 1) { return ends(id, member).at(0); }
 
   Settings settings;
+  bool priorities = false;
   std::shared_ptr<const Topology> topology;
   std::unique_ptr<ControlFabric> fabric;
   std::vector<size_t> members;
@@ -140,6 +141,7 @@ TEST_F(ControlFabricTest, OnePacketWaitsBehindAWholeWindow) {
 }
 
 TEST_F(ControlFabricTest, PrioritiesAreStrictAndCanChange) {
+  priorities = true;
   const CommunicatorId first = start(open({0, 4}), 2 * many);
   const CommunicatorId second = open({1, 5});
   fabric->set_priority(Time(), second, 2);
@@ -184,6 +186,7 @@ TEST_F(ControlFabricTest, RingsThatMeetShareTheirLinks) {
 }
 
 TEST_F(ControlFabricTest, UrgentRingOvertakesQueuedTrains) {
+  priorities = true;
   const CommunicatorId patient = open({0, 4}, "ring");
   fabric->set_priority(Time(), patient, 1);
   start(patient, 10'000);
@@ -207,6 +210,25 @@ TEST_F(ControlFabricTest, ClosedRingLeavesOnlyItsQueue) {
   fabric->close(Time::us(40'000), closed);
   EXPECT_NEAR(end(other), 120'000, 2 * 512);
   EXPECT_THAT(ends(closed), ElementsAre());
+}
+
+TEST_F(ControlFabricTest, RingSpeedsUpInItsLastRoundWhenItsRivalCloses) {
+  // At half pace it has sent 90,000 of its 100,000 by 180,000.
+  const CommunicatorId closed = start(open({0, 4}, "ring"), 100'000);
+  const CommunicatorId other = start(open({1, 5}, "ring"), 100'000);
+  run_before(Time::us(180'000));
+  fabric->close(Time::us(180'000), closed);
+  EXPECT_NEAR(end(other), 190'000, 512);
+}
+
+TEST_F(ControlFabricTest, LinkForgetsItsQueueWithItsLastUser) {
+  const CommunicatorId first = start(open({0, 4}, "ring"), 800);
+  const CommunicatorId second = start(open({0, 4}, "ring"), 800);
+  run_before(Time::us(10));
+  for (const CommunicatorId id : {first, second}) fabric->close(Time::us(10), id);
+  // Two rings of 2 rounds of 50 packets keep the link busy, and the last packet has 7 more to go.
+  start(open({0, 4}, "ring"), 100, 10);
+  EXPECT_NEAR(end(start(open({0, 4}, "ring"), 100, 10)), 10 + 200 + 7, 7);
 }
 
 TEST_F(ControlFabricTest, RingsOfAnySizeShareTheirLinks) {
@@ -265,6 +287,7 @@ TEST_F(ControlFabricTest, CollectiveThatMeetsAFluidWaitsForAllItsMembers) {
 }
 
 TEST_F(ControlFabricTest, UrgentRingWaitsForThePacketOnTheWire) {
+  priorities = true;
   const CommunicatorId patient = open({0, 4}, "ring");
   fabric->set_priority(Time(), patient, 1);
   start(patient, 10'000);
@@ -275,6 +298,7 @@ TEST_F(ControlFabricTest, UrgentRingWaitsForThePacketOnTheWire) {
 }
 
 TEST_F(ControlFabricTest, ShareThatOvertakesItsPredecessorWaitsForIt) {
+  priorities = true;
   // Member 0 queues its first round behind a ring that fills its link for 10,000. Its second round is urgent
   // and passes at once, but the others cannot answer before they have the first.
   const CommunicatorId blocker = open({0, 1}, "ring");

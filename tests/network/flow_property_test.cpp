@@ -19,7 +19,7 @@ class Crowd {
     settings_.network = {.model = NetworkModel::flow, .mtu = 1000, .elements_per_packet = 1};
     settings_.network.slots = 16;
     topology_ = make_topology(settings_);
-    fabric_ = make_control_fabric(settings_, *topology_);
+    fabric_ = make_control_fabric(settings_, *topology_, uses_priorities_);
     while (jobs_.size() < 4) open();
   }
 

@@ -1,16 +1,15 @@
-// A node's answers to what no honest client sends, without a network in between.
-
-#include "actors/nodes/node.hpp"
+// A node's answers to what no sound client sends, without a network in between.
 
 #include <gmock/gmock.h>
 
-#include <future>
 #include <random>
+#include <thread>
 
 #include "actors/nodes/folders.hpp"
-#include "actors/nodes/shard_process.hpp"
-#include "actors/nodes/turns.hpp"
-#include "experiment/experiment.hpp"
+#include "actors/nodes/session.hpp"
+#include "core/stopwatch.hpp"
+#include "engine/rig.hpp"
+#include "nodes/samples.hpp"
 
 namespace trainyard::nodes {
 namespace {
@@ -18,167 +17,172 @@ namespace {
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-/// A node with two threads, and one client that holds shard 0 of 2: rack 0, with workers 0 and 1.
+/// A node with two threads, and one client with an open run.
 class NodeTest : public testing::Test {
  protected:
-  NodeTest() {
-    settings.cluster.racks = 2;
-    settings.cluster.workers_per_rack = 2;
-    open();
+  NodeTest() { open(); }
+
+  static void upload(Session& session) {
+    session.answer({Upload{false, {{{"/input", "text"}}}}});
+    session.answer({Upload{true, {{{"name", "seed: 1"}}}}});
   }
 
-  void open() { client->answer(Question::open_shards, encode(Lease{settings_yaml(settings), 2, 0, 1})); }
-
-  TurnReport take(const TurnOrder& order) {
-    return decode<TurnReport>(client->answer(Question::take_turn, encode(order)));
+  void open() {
+    upload(client);
+    client.answer({OpenRun{}});
   }
 
-  /// An all-reduce of one packet between workers 0 and 1, all at time 0.
-  TurnOrder all_reduce(const std::string& algorithm = "switchml") {
-    plan = std::make_shared<RoutedPlan>(route_plan({Operation::all_reduce, {{0, 0}, {1, 1}}}, algorithm, 0, 0,
-                                                   settings, *make_topology(settings)));
-    Bag bag;
-    for (const Message& message :
-         std::vector<Message>{msg::OpenPlan{{0}, plan}, msg::Enrol{{0, 0, 0}}, msg::Enrol{{1, 0, 1}},
-                              msg::Declare{{0}, 1}, msg::HandOver{{0, 0, 0}}, msg::HandOver{{1, 0, 1}}})
-      bag.letters.push_back({{Time(), bag.letters.size()}, message});
-    return {.horizon = no_window, .commands = {bag}};
+  /// What the islands send until one of them fails or `job` finishes, or for `seconds`.
+  std::vector<ReportBatch::Item> news_until_end_of(JobId job, double seconds = 60) {
+    std::vector<ReportBatch::Item> items;
+    const auto is_last = [job](const ReportBatch::Item& item) {
+      const auto* report = std::get_if<Report>(&item);
+      return std::holds_alternative<Failure>(item) ||
+             (report != nullptr && std::ranges::count(report->departures, job, &Departure::job) > 0);
+    };
+    for (const Stopwatch waiting; waiting.seconds() < seconds && std::ranges::none_of(items, is_last);) {
+      std::this_thread::sleep_for(std::chrono::microseconds(100));
+      for (const ReportBatch& news : client.take_news())
+        items.insert(items.end(), news.items.begin(), news.items.end());
+    }
+    return items;
   }
 
-  void expect_refused(const TurnOrder& order, const char* why) {
-    EXPECT_THAT([&] { take(order); }, ThrowsMessage<RunError>(HasSubstr(why)));
-    EXPECT_EQ(node->welcome().free_threads, 2) << "the client's shards are dropped";
-    open();
+  /// Jobs 0 and 1 begin in a rack each, and job 2 joins their islands.
+  OrderBatch merging_run() const {
+    const Orders first = sample_orders(*scenario);
+    const Orders second = sample_orders(*scenario, 1, 2, 3);
+    Orders joining = sample_orders(*scenario, 2, 1, 2);
+    joining.island = first.island;
+    joining.founds = false;
+    joining.at = joining.launches[0].begin = Time::us(15);
+    joining.adopts = {second.island};
+    joining.grant = {Time::never()};
+    OrderBatch commands{
+        {first, second,
+         Orders{.island = second.island, .at = joining.at, .round = 3, .hands_over_to = first.island},
+         joining}};
+    return from_bytes<OrderBatch>(to_bytes(commands)).value_or(OrderBatch());
   }
 
-  Settings settings;
-  std::shared_ptr<RoutedPlan> plan;
+  void expect_refused(const char* why, const std::function<void(Orders&, Launch&)>& spoil) {
+    Orders orders = sample_orders(*scenario);
+    spoil(orders, orders.launches[0]);
+    EXPECT_THAT([&] { client.obey({{orders}}); }, ThrowsMessage<MalformedMessage>(HasSubstr(why)));
+  }
+
+  std::shared_ptr<const Scenario> scenario = sample_scenario();
   std::filesystem::path scratch;
-  std::shared_ptr<Node> node = std::make_shared<Node>(
-      "build", 2, [this](const Errand& errand, const auto& inputs, const auto& folder, const auto&) {
-        scratch = folder;
-        unpack({{"below/input", inputs->at("/input")}, {"threads", std::to_string(errand.threads)}}, folder);
-      });
-  std::shared_ptr<Conversation> client = node->converse();
+  NodeServices services = {
+      .prepare = [this](const auto&, const auto&) { return scenario; },
+      .run =
+          [this](const UploadedRun& run, uint32_t threads, const auto& folder, const auto&) {
+            scratch = folder;
+            unpack({{"below/input", run.inputs->at("/input")}, {"threads", std::to_string(threads)}}, folder);
+          }};
+  std::shared_ptr<Node> node = std::make_shared<Node>(test_runtime(2), "build", 2, services);
+  Session client{node};
 };
 
-TEST_F(NodeTest, GoesOnAloneUntilItHasAReport) {
-  // A packet of 9000 bytes takes 0.72 us at 100 Gb/s and 1 us on each of two links. Windows are 1.72 us wide,
-  // so the result enters its last link in window 1.
-  const TurnReport report = take(all_reduce());
-  EXPECT_EQ(report.window, 1);
-  ASSERT_EQ(report.reports.size(), 1);
-  ASSERT_EQ(report.reports[0].letters.size(), 2);
-  EXPECT_EQ(report.reports[0].letters[0].stamp.at, Time::ns(3440));
+TEST_F(NodeTest, RefusesLaunchesThatMakeNoSense) {
+  expect_refused("job is unknown", [](Orders&, Launch& launch) { launch.job = launch.draws_as = 4; });
+  expect_refused("cannot be launched", [](Orders&, Launch& launch) { launch.job = launch.draws_as = 3; });
+  expect_refused("no iteration left", [](Orders&, Launch& launch) { launch.first_iteration = 3; });
+  expect_refused("algorithm", [](Orders&, Launch& launch) { launch.algorithm = "other"; });
+  expect_refused("worker is unknown", [](Orders&, Launch& launch) { launch.allocation[1].worker = 4; });
+  expect_refused("out of order", [](Orders&, Launch& launch) { launch.allocation[1].worker = 0; });
+  expect_refused("lacks those GPUs", [](Orders&, Launch& launch) { launch.allocation[1].first_gpu = 2; });
+  expect_refused("number of GPUs", [](Orders&, Launch& launch) { launch.allocation[1].gpus = 2; });
+  expect_refused("wrong number", [](Orders&, Launch& launch) { launch.first_communicator = UINT32_MAX; });
+  expect_refused("link is unknown", [](Orders&, Launch& launch) { launch.ports = {{1000}}; });
+  expect_refused("out of range", [](Orders& orders, Launch&) { orders.at = Time::s(1); });
 }
 
-TEST_F(NodeTest, StopsAtTheHorizon) {
-  TurnOrder order = all_reduce();
-  order.horizon = 1;
-  const TurnReport report = take(order);
-  EXPECT_EQ(report.window, 0);
-  EXPECT_EQ(report.status.next, 1);
-  EXPECT_TRUE(report.reports.empty());
+TEST_F(NodeTest, RefusesOrdersThatMakeNoSense) {
+  expect_refused("out of range", [](Orders& orders, Launch&) { orders.at = Time::ps(-1); });
+  expect_refused("a grant changes", [](Orders& orders, Launch&) { orders.round = 0; });
+  expect_refused("twice", [](Orders& orders, Launch&) { orders.adopts = {7, 7}; });
+  expect_refused("twice", [](Orders& orders, Launch&) { orders.adopts = {orders.island}; });
+  expect_refused("hands itself over", [](Orders& orders, Launch&) { orders.hands_over_to = 7; });
 }
 
-TEST_F(NodeTest, RefusesEveryFlippedByteAndEveryCut) {
-  const std::string bytes = encode(all_reduce());
-  for (size_t place = 0; place < bytes.size(); ++place) {
-    std::string flipped = bytes;
-    flipped[place] ^= 0x10;
-    EXPECT_THROW(decode<TurnOrder>(flipped), MalformedMessage);
-    EXPECT_THROW(decode<TurnOrder>(bytes.substr(0, place)), MalformedMessage);
-  }
-  EXPECT_THROW(decode<std::vector<uint64_t>>(encode(size_t{1} << 61)), MalformedMessage);
-  EXPECT_THROW(decode<std::vector<Bag>>(encode(size_t{1} << 61)), MalformedMessage);
+TEST_F(NodeTest, RefusesToMergeIslandsWithTheSameCommunicators) {
+  OrderBatch commands = merging_run();
+  std::get<Orders>(commands.items[1]).launches[0].first_communicator = 0;
+  client.obey(commands);
+  EXPECT_THAT(std::get<Failure>(news_until_end_of(2).back()).message, HasSubstr("make no sense"));
 }
 
-TEST_F(NodeTest, RefusesCommandsThatMakeNoSense) {
-  const auto with = [&](size_t place, const Message& message) {
-    TurnOrder order = all_reduce();
-    order.commands[0].letters[place].message = message;
-    return order;
-  };
-  expect_refused(with(0, msg::SetPriority{}), "not open");
-  expect_refused(with(1, msg::SetPriority{}), "too early");
-  expect_refused(with(3, msg::SetPriority{}), "too early");
-  expect_refused(with(1, msg::Enrol{{99, 0, 0}}), "not here");
-  expect_refused(with(2, msg::Enrol{{0, 0, 0}}), "twice");
-  expect_refused(with(1, msg::Leave{{0, 0, 0}}), "never came");
-  expect_refused(with(5, msg::ClosePlan{{7}}), "not open");
-  expect_refused(with(5, msg::Arrived{}), "no command");
-  expect_refused(with(0, msg::OpenPlan{{1U << 31}, plan}), "out of order");
-  EXPECT_EQ(take(all_reduce()).reports.size(), 1);
-}
-
-TEST_F(NodeTest, RefusesPlansThatMakeNoSense) {
-  TurnOrder order = all_reduce();
-  plan->trees[0].vertices[0].up = 1000;
-  expect_refused(order, "unknown link");
-  order = all_reduce();
-  plan->trees[0].vertices[0].parent = 1;
-  expect_refused(order, "wrong parent");
-  order = all_reduce("ring");
-  plan->channels[0].to = 2;
-  expect_refused(order, "unknown end");
-  order = all_reduce("ring");
-  plan->channels[0].route.hops.clear();
-  expect_refused(order, "no route");
-}
-
-TEST_F(NodeTest, RefusesPacketsAndWindowsThatMakeNoSense) {
-  expect_refused({.parcels = {{1, 1}}}, "not here");
-  expect_refused({.parcels = {{1, 0, {{5'000'000, 0, {0, 512}}}}}}, "unknown slot");
-  expect_refused({.parcels = {{1, 0, {{5'000'000, 1U << 30}}}}}, "no open communicator");
-  expect_refused({.window = -3}, "out of turn");
-  expect_refused({.commands = {{1}}}, "not here");
-}
-
-TEST_F(NodeTest, OutlivesOrdersThatAreForgedWithTheRightChecksum) {
-  const std::shared_ptr<Conversation> honest = client;
+TEST_F(NodeTest, OutlivesOrdersThatAreDamagedButPassTheChecksum) {
   std::mt19937 random(1);
-  for (int trial = 0; trial < 16; ++trial) {
-    client = node->converse();
+  for (const NetworkModel model : {NetworkModel::packet, NetworkModel::flow, NetworkModel::ideal}) {
+    scenario = sample_scenario(model);
+    int obeyed = 0;
+    for (int trial = 0; trial < 400; ++trial) {
+      std::string bytes = to_bytes(merging_run());
+      bytes[random() % bytes.size()] ^= static_cast<char>(1 << random() % 8);
+      open();
+      try {
+        client.obey(from_bytes<OrderBatch>(bytes).value_or(OrderBatch()));
+        news_until_end_of(2, 0.003);
+        ++obeyed;
+      } catch (const MalformedMessage&) {
+        continue;
+      }
+    }
+    EXPECT_GT(obeyed, 100);
     open();
-    TurnOrder order = all_reduce(trial % 2 == 0 ? "switchml" : "ring");
-    order.horizon = 1;
-    take(order);
-    // Packets for steps that exist, in states that no sender could have brought about.
-    Parcel parcel{1, 0};
-    for (int count = 0; count < 4; ++count)
-      parcel.crossings.push_back({static_cast<packet::Tick>(4'000'000 + random() % 1000),
-                                  static_cast<packet::StepId>(random() % 6),
-                                  {static_cast<uint32_t>(random()), static_cast<uint16_t>(random() % 512)}});
-    auto reply = std::async(std::launch::async, [&] {
-      return take({.previous = 0, .window = 1, .horizon = 100, .parcels = {parcel}});
-    });
-    if (reply.wait_for(std::chrono::milliseconds(200)) == std::future_status::timeout) client->abandon();
+    client.obey(merging_run());
+    EXPECT_TRUE(std::holds_alternative<Report>(news_until_end_of(2).back()));
   }
-  client = honest;
-  EXPECT_EQ(take(all_reduce()).reports.size(), 1);
-  EXPECT_EQ(node->welcome().free_threads, 1);
 }
 
-TEST_F(NodeTest, RefusesLeasesAndQuestionsThatMakeNoSense) {
-  const auto lease = [&](const Lease& terms) { client->answer(Question::open_shards, encode(terms)); };
-  EXPECT_THROW(lease({settings_yaml(settings), 2, 2, 1}), MalformedMessage);
-  EXPECT_THROW(lease({settings_yaml(settings), 4, 0, 3}), MalformedMessage);
-  EXPECT_THROW(lease({"cluster: {racks: 0}", 1, 0, 1}), WorkRefused);
-  EXPECT_THROW(take({}), MalformedMessage);
-  EXPECT_THROW(client->answer(Question::run_errand, encode(Errand{})), MalformedMessage);
-  EXPECT_THROW(client->answer(static_cast<Question>(200), {}), MalformedMessage);
+TEST_F(NodeTest, ADroppedIslandFallsSilentAndItsNameIsFree) {
+  Scenario endless = *scenario;
+  endless.jobs[0].iterations = Job::endless;
+  scenario = std::make_shared<const Scenario>(endless);
+  open();
+  Orders orders = sample_orders(*scenario);
+  orders.grant = {Time::never()};
+  client.obey({{orders}});
+  EXPECT_THAT(news_until_end_of(0, 0.01), testing::Each(testing::VariantWith<Heartbeat>(testing::_)));
+
+  Orders again = sample_orders(*scenario, 1);
+  again.island = orders.island;
+  again.grant = orders.grant;
+  client.obey({{Drop{{orders.island}}, again}});
+  const std::vector<ReportBatch::Item> items = news_until_end_of(1);
+  ASSERT_GE(items.size(), 2);
+  EXPECT_TRUE(std::get<Report>(items.back()).ended) << "job 0 is not on the new island";
 }
 
-TEST_F(NodeTest, AnErrandGetsOnlyFreeCoresAndLeavesNothing) {
-  const std::shared_ptr<Conversation> other = node->converse();
-  other->answer(Question::keep_files, encode(Files{{"/input", "text"}}));
-  other->answer(Question::claim_core, {});
-  EXPECT_EQ(node->welcome().free_threads, 0);
-  EXPECT_EQ(decode<Files>(other->answer(Question::run_errand, encode(Errand{.threads = 2}))),
-            (Files{{"below/input", "text"}, {"threads", "1"}}));
+TEST_F(NodeTest, RefusesRequestsOutOfTurn) {
+  Session other(node);
+  EXPECT_THROW(other.obey({}), MalformedMessage);
+  EXPECT_THROW(other.answer({OpenRun{}}), MalformedMessage);
+  EXPECT_THROW(other.answer({RunPoint{}}), MalformedMessage);
+  EXPECT_THROW(other.answer({Download{}}), MalformedMessage);
+  EXPECT_THROW(other.answer({Upload{.is_experiment = true}}), MalformedMessage);
+}
+
+TEST_F(NodeTest, ASingleRunTakesTheFreeCoresOnceItHasAnIsland) {
+  EXPECT_EQ(node->cores().free(), 2);
+  client.obey({{sample_orders(*scenario)}});
+  EXPECT_EQ(node->cores().free(), 0);
+  client.drop_work();
+  EXPECT_EQ(node->cores().free(), 2);
+}
+
+TEST_F(NodeTest, ASweepsRunGetsOnlyFreeCoresAndLeavesNothing) {
+  client.answer({ClaimCore{}});
+  Session other(node);
+  upload(other);
+  other.answer({ClaimCore{}});
+  FileReceiver results;
+  results.add(other.answer({RunPoint{2}}));
+  EXPECT_EQ(results.take(), (Files{{"below/input", "text"}, {"threads", "1"}}));
   EXPECT_FALSE(std::filesystem::exists(scratch));
-  client.reset();
-  EXPECT_EQ(node->welcome().free_threads, 2);
+  EXPECT_EQ(node->cores().free(), 1);
 }
 
 TEST(Results, StayInTheirFolder) {
@@ -206,9 +210,3 @@ TEST(Addresses, OnlyLoopbackNeedsNoPermission) {
 
 }  // namespace
 }  // namespace trainyard::nodes
-
-int main(int argc, char** argv) {
-  trainyard::nodes::serve_shards_if_asked();
-  testing::InitGoogleMock(&argc, argv);
-  return RUN_ALL_TESTS();
-}

@@ -97,9 +97,19 @@ void caf::intrusive_ptr_release(actor_control_block* x) {
 
 POST(post_to_scheduled_actor, "_ZN3caf15scheduled_actor" ENQUEUE)
 POST(post_to_blocking_actor, "_ZN3caf14blocking_actor" ENQUEUE)
-OPEN(open_in_scheduled_actor, "_ZN3caf15scheduled_actor" VISIT)
 OPEN(open_in_blocking_actor, "_ZN3caf14blocking_actor" VISIT)
 OPEN(discard_unread, "_ZNK3caf6detail20sync_request_bouncerclERKNS_15mailbox_elementE")
+
+// A scheduled actor may handle each message on another thread. The visitor's first member is the actor.
+int open_in_scheduled_actor(void** visitor, caf::mailbox_element* mail) asm("_ZN3caf15scheduled_actor" VISIT);
+int open_in_scheduled_actor(void** visitor, caf::mailbox_element* mail) {
+  static const auto next = original(open_in_scheduled_actor, "_ZN3caf15scheduled_actor" VISIT);
+  acquire(mail);
+  acquire(*visitor);
+  const int result = next(visitor, mail);
+  release(*visitor);
+  return result;
+}
 
 // oneTBB's tasks
 

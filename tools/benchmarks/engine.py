@@ -1,9 +1,7 @@
 """The packet engine's speed, its gain from threads, and its memory."""
 
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from pathlib import Path
 
 from .harness import CASES, Bench, Run
 
@@ -22,14 +20,6 @@ def describe(bench: Bench, what: str, timed: Run) -> None:
     bench.report(f"{what}: {timed.seconds:.2f} s, {timed.peak_mib:.0f} MiB", hops / timed.seconds / 1e6, "M hops/s")
 
 
-def side_by_side(bench: Bench, experiment: Path) -> Run:
-    """The slower of two separate runs at once. They share nothing, so two threads of one run can hardly do better."""
-    benches = [Bench(bench.program, bench.scratch / side, 1, None) for side in ("left", "right")]
-    with ThreadPoolExecutor(2) as pool:
-        runs: list[Run] = list(pool.map(Bench.run, benches, [experiment] * 2))
-    return max(runs, key=lambda timed: timed.seconds)
-
-
 def run(bench: Bench) -> None:
     yardstick = yardstick_seconds(bench)
     for case, target in TIMES_FASTER.items():
@@ -41,7 +31,7 @@ def run(bench: Bench) -> None:
 
     large = partial(bench.run, CASES / "speed_64_racks.yaml")
     one, two, eight, pair = bench.fastest(large, partial(large, threads=2), partial(large, threads=8),
-                                          partial(side_by_side, bench, CASES / "speed_64_racks.yaml"))
+                                          partial(bench.side_by_side, CASES / "speed_64_racks.yaml"))
     describe(bench, "speed_64_racks, 1 thread", one)
     bench.report("  speed-up on 2 threads", one.seconds / two.seconds, "x", at_least=1.75)
     bench.report("  this machine's own, from two separate runs at once", 2 * one.seconds / pair.seconds, "x")

@@ -3,6 +3,7 @@
 import os
 import random
 import statistics
+from pathlib import Path
 from typing import Any, Optional
 
 from .flow_accuracy import experiment
@@ -11,6 +12,12 @@ from .harness import ROOT, Bench
 Experiment = dict[str, Any]
 
 ALIBABA = ROOT.parent / "shared" / "data" / "traces" / "switchml_alibaba.csv"
+
+
+def write_alibaba(bench: Bench) -> Path:
+    return bench.write("months", {
+        "cluster": {"racks": 16, "workers_per_rack": 16, "gpus_per_worker": 4}, "network": {"model": "flow"},
+        "training": {"fast_forward": True}, "workload": {"trace": {"path": str(ALIBABA)}}})
 
 
 def long_experiment(seed: int) -> Experiment:
@@ -104,8 +111,6 @@ def run(bench: Bench) -> None:
     if not ALIBABA.exists():
         print("  Alibaba's trace is not here: skipped")
         return
-    months = bench.run(bench.write("months", {
-        "cluster": {"racks": 16, "workers_per_rack": 16, "gpus_per_worker": 4}, "network": {"model": "flow"},
-        "training": {"fast_forward": True}, "workload": {"trace": {"path": str(ALIBABA)}}}))
+    months = bench.run(write_alibaba(bench))
     bench.report("Alibaba's trace, 5,335 jobs and 78 million iterations", months.seconds, "s", at_most=30)
     bench.report("  peak memory", months.peak_mib, "MiB", at_most=1024)

@@ -6,6 +6,7 @@ import os
 import subprocess
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Callable, Optional, Sequence
@@ -63,13 +64,20 @@ class Bench:
             return Run(seconds, usage.ru_maxrss / 1024, self.scratch / "out", output.read(),
                        usage.ru_utime + usage.ru_stime)
 
-    def run(self, experiment: Path, *settings: str, threads: int = 1) -> Run:
+    def run(self, experiment: Path, *settings: str, threads: int = 1, flags: Sequence[object] = ()) -> Run:
         """One `trainyard run` without solo runs; each setting is KEY=VALUE."""
-        flags = [word for setting in ("output.solo=false", *settings) for word in ("--set", setting)]
+        sets = [word for setting in ("output.solo=false", *settings) for word in ("--set", setting)]
         timed = self.time([self.program, "run", experiment, "--out", self.scratch / "out", "--force",
-                           "--threads", threads, *flags])
+                           "--threads", threads, *sets, *flags])
         timed.engine = timed.json("run.json")
         return timed
+
+    def side_by_side(self, experiment: Path, *settings: str) -> Run:
+        """The slower of two separate runs at once. They share nothing, so two threads can hardly do better."""
+        benches = [Bench(self.program, self.scratch / side, 1, None) for side in ("left", "right")]
+        with ThreadPoolExecutor(2) as pool:
+            runs = list(pool.map(lambda bench: bench.run(experiment, *settings), benches))
+        return max(runs, key=lambda timed: timed.seconds)
 
     def fastest(self, *commands: Callable[[], Run]) -> list[Run]:
         """Each command's best time. They take turns, so that a change in the machine's load hits all alike."""

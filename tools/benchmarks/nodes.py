@@ -1,4 +1,4 @@
-"""What nodes gain, on loopback: a sweep over one and two, and one large run."""
+"""What nodes gain, on loopback: a sweep over one and two, and single runs whose islands stay apart or merge."""
 
 import re
 import shutil
@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Iterator
 
-from .harness import Bench, Run
+from .harness import CASES, Bench, Run
 
 SWEEP = {
     "cluster": {"racks": 4, "workers_per_rack": 4, "gpus_per_worker": 1},
@@ -16,14 +16,8 @@ SWEEP = {
     "sweep": {"repeat": 60},
 }
 
-
-def large_run(latency: str) -> dict[str, object]:
-    """960 workers, all busy, in jobs that each span two racks."""
-    return {
-        "cluster": {"racks": 64, "workers_per_rack": 15, "gpus_per_worker": 1, "link": {"latency": latency}},
-        "workload": {"jobs": [{"model": "resnet50", "gpus": 30, "iterations": 4}] * 32},
-        "output": {"solo": False},
-    }
+# In scale_scattered all jobs share links, so it is one island and nothing can be gained.
+TARGETS = {"scale_packed": 1.5, "scale_flow": 1.5, "scale_scattered": None}
 
 
 @contextmanager
@@ -52,10 +46,9 @@ def run(bench: Bench) -> None:
         bench.report("a sweep of 60 runs over one node of 1 thread", one.seconds, "s")
         bench.report("  speed-up over two such nodes", one.seconds / two.seconds, "x", at_least=1.7)
 
-        for latency in ("1us", "30us"):
-            single = partial(timed, bench, ["run", bench.write("large", large_run(latency))])
+        for case, target in TARGETS.items():
+            single = partial(timed, bench, ["run", CASES / f"{case}.yaml", "--set", "output.solo=false"])
             alone, one, two = bench.fastest(single, partial(single, first), partial(single, first, second))
-            hops = two.json("summary.json")["packet_hops"] / 1e6
-            bench.report(f"64 racks, {latency} links, {hops:.0f} M hops, 1 thread", alone.seconds, "s")
+            bench.report(f"{case} on 1 thread", alone.seconds, "s")
             bench.report("  speed-up on one node of 1 thread", alone.seconds / one.seconds, "x")
-            bench.report("  speed-up on two such nodes", alone.seconds / two.seconds, "x")
+            bench.report("  speed-up on two such nodes", alone.seconds / two.seconds, "x", at_least=target)

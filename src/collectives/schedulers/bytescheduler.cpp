@@ -22,7 +22,8 @@ SchedulerEntry bytescheduler_scheduler() {
           .help = "Each job sends chunks of its lowest available layer. Reads chunk_elements and credit.",
           .make = [](const SchedulerSettings& settings) { return std::make_unique<ByteScheduler>(settings); },
           .uses_chunks = true,
-          .couples_all_jobs = false};
+          .couples_all_jobs = false,
+          .keeps_history = false};
 }
 
 }  // namespace trainyard

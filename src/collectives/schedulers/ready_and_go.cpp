@@ -28,7 +28,8 @@ SchedulerEntry ready_and_go_scheduler() {
   return {.name = "ready_and_go",
           .help = "Sends each layer whole once it is ready on all of the job's workers.",
           .make = [](const SchedulerSettings&) { return std::make_unique<ReadyAndGo>(); },
-          .couples_all_jobs = false};
+          .couples_all_jobs = false,
+          .keeps_history = false};
 }
 
 }  // namespace trainyard

@@ -128,7 +128,8 @@ SchedulerEntry sincronia_scheduler() {
           .make = [](const SchedulerSettings& settings) { return std::make_unique<Sincronia>(settings); },
           .uses_priorities = true,
           .uses_chunks = true,
-          .couples_all_jobs = false};
+          .couples_all_jobs = false,
+          .keeps_history = false};
 }
 
 }  // namespace trainyard

@@ -13,7 +13,9 @@ class EventLog final : public Observer {
   EventLog(LoggingSettings settings, const Scenario& scenario, Loggers& loggers)
       : settings_(std::move(settings)), scenario_(scenario), loggers_(loggers) {}
 
-  Interests interests() const override { return {.chunks = loggers_.shows(LogLevel::debug)}; }
+  Interests interests() const override {
+    return {.iterations = true, .chunks = loggers_.shows(LogLevel::debug)};
+  }
   void job_submitted(JobId job, Time now) override;
   void job_started(JobId job, Time now, const Allocation& allocation) override;
   void job_preempted(JobId job, Time now) override;

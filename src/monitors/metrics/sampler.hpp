@@ -11,6 +11,7 @@ class Sampler final : public Observer {
  public:
   Sampler(const Scenario& scenario, MetricWriter& writer) : scenario_(scenario), writer_(writer) {}
 
+  Interests interests() const override { return {.iterations = true}; }
   void iteration_finished(std::span<const IterationRecord> ranks) override;
   void cluster_changed(const ClusterSample& sample) override;
   void job_finished(JobId job, const JobRecord& record) override;

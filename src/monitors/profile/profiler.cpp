@@ -60,7 +60,7 @@ Profiler::Profiler(const ProfileSettings& settings, const Scenario& scenario)
 
 Interests Profiler::interests() const {
   if (settings_.clock == ProfileClock::wall) return {.wall_spans = settings_.max_spans};
-  return {.work_spans = true, .chunks = true};
+  return {.iterations = true, .work_spans = true, .chunks = true};
 }
 
 bool Profiler::wants(JobId job, RankId rank) const {

@@ -27,6 +27,22 @@ class Agenda {
 
   void remove(uint32_t number) { put(number, absent); }
 
+  bool contains(uint32_t number) const { return number < keys_.size() / 2 && key_of(number) != absent; }
+
+  /// Of a number that it contains.
+  Moment time(uint32_t number) const { return time_of(key_of(number) >> 2 * field_bits); }
+
+  /// The numbers that it contains and that are `wanted`, in the order in which they are due.
+  template <class Predicate>
+  std::vector<uint32_t> in_order(Predicate wanted) const {
+    std::vector<uint32_t> numbers;
+    for (uint32_t number = 0; number < keys_.size() / 2; ++number)
+      if (contains(number) && wanted(number)) numbers.push_back(number);
+    std::sort(numbers.begin(), numbers.end(),
+              [this](uint32_t a, uint32_t b) { return key_of(a) < key_of(b); });
+    return numbers;
+  }
+
  private:
   using Key = __uint128_t;
   static constexpr Key absent = ~Key{0};
@@ -49,6 +65,8 @@ class Agenda {
       return std::bit_cast<double>(bits < sign ? ~bits : bits ^ sign);
     }
   }
+
+  Key key_of(uint32_t number) const { return keys_[keys_.size() / 2 + number]; }
 
   void put(uint32_t number, Key key) {
     while (number >= keys_.size() / 2) [[unlikely]] grow_towards(number);

@@ -1,7 +1,8 @@
 #include "network/flow/communicator.hpp"
 
+#include <algorithm>
+
 #include "network/flow/trains.hpp"
-#include "network/start_gate.hpp"
 
 namespace trainyard::flow {
 namespace {
@@ -17,6 +18,24 @@ constexpr uint64_t least_windows = 8;
 
 constexpr size_t max_sizes_kept = 4096;
 
+std::vector<LinkId> links_of(const std::vector<Phase>& phases) {
+  std::vector<LinkId> links;
+  for (const Phase& phase : phases) {
+    const auto known = static_cast<ptrdiff_t>(links.size());
+    links.reserve(links.size() + phase.loads.size());
+    for (const Phase::Load& load : phase.loads) links.push_back(load.link);
+    if (known == 0) continue;
+    std::inplace_merge(links.begin(), links.begin() + known, links.end());
+    links.erase(std::unique(links.begin(), links.end()), links.end());
+  }
+  return links;
+}
+
+bool has_several_receivers(const std::vector<Channel>& channels) {
+  return std::any_of(channels.begin(), channels.end(),
+                     [&](const Channel& channel) { return channel.to != channels[0].to; });
+}
+
 }  // namespace
 
 Communicator::Communicator(CommunicatorId number, std::shared_ptr<const RoutedPlan> routed,
@@ -26,8 +45,9 @@ Communicator::Communicator(CommunicatorId number, std::shared_ptr<const RoutedPl
       network_(network),
       topology_(topology),
       phases_(make_phases(*plan, network, topology)),
+      links_(links_of(phases_)),
       // Aggregation and single sends are steady, and only fluids lose packets.
-      has_lanes_(plan->trees.empty() && StartGate(*plan).receivers().size() > 1 &&
+      has_lanes_(plan->trees.empty() && has_several_receivers(plan->channels) &&
                  network.loss_probability == 0),
       members_drift_(has_lanes_ && !is_ring()) {}
 
@@ -60,8 +80,31 @@ bool Communicator::suits_transfers(uint64_t elements, bool suits_trains) const {
 }
 
 const LanePlan& Communicator::lanes() {
-  if (!lanes_) lanes_.emplace(*plan, members_drift_, network_, topology_);
+  if (lanes_) return *lanes_;
+  lanes_.emplace(*plan, members_drift_, network_, topology_, [this](LinkId link) {
+    return link_numbers_[std::lower_bound(links_.begin(), links_.end(), link) - links_.begin()];
+  });
   return *lanes_;
+}
+
+void Communicator::number_links(std::vector<LinkNumber> numbers) {
+  link_numbers_ = std::move(numbers);
+  for (Phase& phase : phases_) {
+    size_t index = 0;
+    for (Phase::Load& load : phase.loads) {
+      while (links_[index] != load.link) ++index;
+      load.number = link_numbers_[index];
+    }
+  }
+}
+
+void Communicator::renumber_links(const Renumbering& renumbering) {
+  for (LinkNumber& link : link_numbers_) link = renumbering[link];
+  for (Phase& phase : phases_)
+    for (Phase::Load& load : phase.loads) load.number = renumbering[load.number];
+  if (!lanes_) return;
+  for (LanePlan::Lane& lane : lanes_->lanes)
+    for (LanePlan::Hop& hop : lane.hops) hop.link = renumbering[hop.link];
 }
 
 }  // namespace trainyard::flow

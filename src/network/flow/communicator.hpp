@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <unordered_map>
 #include <vector>
 
@@ -37,6 +38,18 @@ class Communicator {
 
   const LanePlan& lanes();
 
+  /// Every link used, once each, in rising order.
+  std::span<const LinkId> links() const { return links_; }
+
+  /// The same links, as its fabric numbers them.
+  std::span<const LinkNumber> link_numbers() const { return link_numbers_; }
+
+  /// Gives the numbers of `links()`, once, before its first collective.
+  void number_links(std::vector<LinkNumber> numbers);
+
+  /// When it moves to another fabric.
+  void renumber_links(const Renumbering& renumbering);
+
   /// Whether it is one ring, whose members keep in step.
   bool is_ring() const { return phases_.size() == 1 && phases_[0].ring_busiest > 0; }
 
@@ -53,6 +66,8 @@ class Communicator {
   const NetworkSettings& network_;
   const Topology& topology_;
   std::vector<Phase> phases_;
+  std::vector<LinkId> links_;
+  std::vector<LinkNumber> link_numbers_;
   bool has_lanes_;
   bool members_drift_;
   std::optional<LanePlan> lanes_;

@@ -6,7 +6,7 @@
 namespace trainyard::flow {
 
 LanePlan::LanePlan(const RoutedPlan& routed, bool drifts, const NetworkSettings& network,
-                   const Topology& topology)
+                   const Topology& topology, const std::function<LinkNumber(LinkId)>& number_of)
     : plan(routed), lanes(routed.channels.size()), steps(routed.members.size()), members_drift(drifts) {
   std::vector<uint32_t> last_stage(steps.size(), UINT32_MAX);
   const auto step_of = [&](MemberId member, const Channel& channel) -> Step& {
@@ -27,13 +27,14 @@ LanePlan::LanePlan(const RoutedPlan& routed, bool drifts, const NetworkSettings&
     Lane& lane = lanes[index];
     lane.channel = &channel;
     std::vector<Hop>& hops = lane.hops;
+    hops.reserve(channel.route.hops.size());
     double tier = 0;
     for (const Route::Hop& hop : channel.route.hops) {
       const Link& link = topology.links()[hop.link];
       const Time wire = link.bandwidth.time_for(network.mtu);
       const bool ends_tier = (tier += hop.share) > 1 - 1e-9;
       if (ends_tier) tier = 0;
-      hops.push_back({hop.link, ends_tier, hop.share, hop.share * wire.in_ps(),
+      hops.push_back({number_of(hop.link), ends_tier, hop.share, hop.share * wire.in_ps(),
                       static_cast<int64_t>(wire.ticks()),
                       static_cast<int64_t>((wire + link.latency).ticks())});
       lane.least_pace = std::max(lane.least_pace, hops.back().busy);
@@ -45,7 +46,7 @@ LanePlan::LanePlan(const RoutedPlan& routed, bool drifts, const NetworkSettings&
     }
     lane.transit = static_cast<double>(hops[0].to_go) - lane.least_pace;
     lane.round_trip = static_cast<double>(hops[0].to_go) + channel.route.latency.in_ps();
-    cards[channel.to][hops.back().link] = static_cast<double>(hops.back().wire);
+    cards[channel.to][channel.route.hops.back().link] = static_cast<double>(hops.back().wire);
   }
   for (const auto& wires : cards) {
     double packets_per_ps = 0;

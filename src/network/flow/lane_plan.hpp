@@ -1,15 +1,17 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "collectives/routed_plan.hpp"
+#include "network/flow/link_number.hpp"
 
 namespace trainyard::flow {
 
 /// A host-based plan, arranged for moving its shares one by one. Lengths of time are picoseconds.
 struct LanePlan {
   struct Hop {
-    LinkId link = 0;
+    LinkNumber link = 0;
     bool ends_tier = true;  ///< A sprayed train crosses all links of a tier at once.
     double share = 1;       ///< Of the lane's packets.
     double busy = 0;        ///< Per packet of the lane.
@@ -33,7 +35,8 @@ struct LanePlan {
   };
 
   /// `routed` must outlive it.
-  LanePlan(const RoutedPlan& routed, bool drifts, const NetworkSettings& network, const Topology& topology);
+  LanePlan(const RoutedPlan& routed, bool drifts, const NetworkSettings& network, const Topology& topology,
+           const std::function<LinkNumber(LinkId)>& number_of);
 
   const RoutedPlan& plan;
   std::vector<Lane> lanes;               ///< By channel.

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "collectives/routed_plan.hpp"
+#include "network/flow/link_number.hpp"
 
 // Times that are doubles, here and in the rest of this folder, are in picoseconds.
 
@@ -27,7 +28,8 @@ struct Phase {
     LinkId link = 0;
     uint32_t first_crossing = 0;
     uint32_t end_crossing = 0;
-    double busy = 0;  ///< The link's time.
+    LinkNumber number = 0;  ///< Of the link. Its communicator sets it.
+    double busy = 0;        ///< The link's time.
   };
 
   std::vector<Load> loads;  ///< By rising link.

@@ -9,13 +9,14 @@ namespace trainyard::flow {
 /// Finds out, once for each communicator and size, how long transfers or trains take on an empty network.
 class Rehearsal {
  public:
-  Rehearsal(size_t links, uint32_t slots) : trains_(links, slots), transfers_(links, slots) {}
+  Rehearsal(const LinkTable& links, uint32_t slots)
+      : trains_(links, slots, false), transfers_(links, slots) {}
 
   /// Of the stream's present collective, if all members start together.
   Time time_alone(Stream& stream);
 
  private:
-  Trains trains_;
+  Trains trains_;  ///< Without priorities, which mean nothing to a collective that is alone.
   Transfers transfers_;
   Time clock_;
 };

@@ -34,6 +34,9 @@ class Rounds {
 
   void reset(uint32_t stream, const LanePlan& plan, uint64_t elements);
 
+  /// When its stream gets another number.
+  void set_stream(uint32_t stream) { stream_ = stream; }
+
   /// This and `arrive` append to `ends` if a member then has all its data.
   template <class Release>
   void start(Members members, Time at, std::vector<End>& ends, Release release) {

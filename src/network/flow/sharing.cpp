@@ -10,7 +10,7 @@ namespace {
 constexpr double starved = std::numeric_limits<double>::infinity();
 
 /// Queues are fitted one at a time, over and over, until each is within this share of a full link.
-constexpr double tolerance = 1e-3;
+constexpr double fit_tolerance = 1e-3;
 constexpr int max_sweeps = 50;
 
 /// Less of a link than this is the error of the tolerance, and no room for a lower priority.
@@ -19,6 +19,7 @@ constexpr double least_free = 1e-6;
 }  // namespace
 
 void Sharing::share(std::span<Claim> claims) {
+  place_of_link_.resize(links_.size(), none);
   for (auto begin = claims.begin(); begin != claims.end();) {
     const auto end = std::find_if(begin, claims.end(),
                                   [&](const Claim& claim) { return claim.priority != begin->priority; });
@@ -65,17 +66,17 @@ void Sharing::add_uses(uint32_t flow, bool below_others) {
   const Demand& demand = *flows_[flow].demand;
   if (below_others)
     for (const Phase::Load& load : demand.phase->loads)
-      if (const uint32_t place = place_of_link_[load.link];
+      if (const uint32_t place = place_of_link_[load.number];
           place != none && ports_[place].free < least_free) {
         flows_[flow].duration = starved;
         return;
       }
   const double pace = demand.packets / demand.alone;
   for (const Phase::Load& load : demand.phase->loads) {
-    uint32_t& place = place_of_link_[load.link];
+    uint32_t& place = place_of_link_[load.number];
     if (place == none) {
       place = ports_.size();
-      ports_.push_back({load.link});
+      ports_.push_back({load.number});
     }
     Port& port = ports_[place];
     if (port.first_use == none) level_ports_.push_back(place);
@@ -94,7 +95,7 @@ double Sharing::utilisation(const Port& port) const {
 
 bool Sharing::fit_queue(Port& port) {
   const double misfit = utilisation(port) / port.free - 1;
-  if (misfit < tolerance && (port.queue == 0 || misfit > -tolerance)) return false;
+  if (misfit < fit_tolerance && (port.queue == 0 || misfit > -fit_tolerance)) return false;
 
   // A window's worth of the port's time tells which of a flow's loops a first queue will hold back most.
   const double likely_queue = port.queue > 0 ? port.queue : slots_ * uses_[port.first_use].load->busy;

@@ -5,6 +5,7 @@
 
 #include "network/flow/demand.hpp"
 #include "network/flow/fitting_queue.hpp"
+#include "network/flow/link_table.hpp"
 
 namespace trainyard::flow {
 
@@ -19,7 +20,7 @@ struct Claim {
 /// phase is as slow as its slowest loop; and a link's queue is the shortest at which its phases fit.
 class Sharing {
  public:
-  Sharing(size_t links, uint32_t slots) : slots_(slots), place_of_link_(links, none) {}
+  Sharing(const LinkTable& links, uint32_t slots) : links_(links), slots_(slots) {}
 
   /// Sets the durations of `claims`, which are in order of priority. Each priority gets what those before it
   /// leave.
@@ -29,7 +30,7 @@ class Sharing {
   static constexpr uint32_t none = UINT32_MAX;
 
   struct Port {
-    LinkId link = 0;
+    LinkNumber link = 0;
     uint32_t first_use = none;  ///< By the present priority.
     double free = 1;            ///< The share of its time that higher priorities leave.
     double wanted = 0;          ///< If nothing held its users back.
@@ -62,6 +63,7 @@ class Sharing {
   void add_delay(const Use& use, double delay);
   void find_slowest_loop(Flow& flow);
 
+  const LinkTable& links_;
   double slots_;
   std::vector<uint32_t> place_of_link_;  ///< In `ports_`.
   std::vector<Port> ports_;

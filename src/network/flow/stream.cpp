@@ -4,8 +4,8 @@
 
 namespace trainyard::flow {
 
-Stream::Stream(uint32_t own_number, Communicator& owner)
-    : number(own_number), communicator(owner), gate(*owner.plan) {}
+Stream::Stream(Communicator& owner, uint32_t turn)
+    : tie_break(2 * owner.id + turn), communicator(owner), gate(*owner.plan) {}
 
 void Stream::take(Size& next) {
   size = &next;

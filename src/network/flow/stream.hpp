@@ -17,7 +17,7 @@ struct Stream {
     fluid,      ///< Due when its present phase ends.
     coasting,   ///< A fluid alone on its links: due when its last phase ends, and `phase` may lag behind.
     trains,     ///< Due when a member could end at the earliest.
-    transfers,  ///< The same.
+    transfers,  ///< The same, unless it is polled.
     rehearsed,  ///< Alone on its links, and due after the time that it is known to take.
   };
 
@@ -26,7 +26,14 @@ struct Stream {
     Members members;
   };
 
-  Stream(uint32_t own_number, Communicator& owner);
+  /// Its entry in the list of one link's users.
+  struct LinkUse {
+    Stream* stream = nullptr;
+    LinkUse* next = nullptr;
+  };
+
+  /// `turn` tells a communicator's two streams apart.
+  Stream(Communicator& owner, uint32_t turn);
 
   bool under_way() const { return mode >= Mode::fluid; }
   bool is_fluid() const { return mode == Mode::fluid || mode == Mode::coasting; }
@@ -49,9 +56,11 @@ struct Stream {
   /// Turns a collective that has come this far into a fluid.
   void resume_as_fluid(Time now, double share_done);
 
-  uint32_t number;
+  uint32_t number = 0;  ///< Within its fabric.
+  uint32_t tie_break;   ///< Orders streams that are due at once, alike in every fabric.
   Mode mode = Mode::idle;
   bool all_started = false;
+  bool is_polled = false;
   uint64_t visit = 0;  ///< The last search that reached it.
   Size* size = nullptr;
   Time since;
@@ -68,6 +77,7 @@ struct Stream {
   std::vector<MemberId> ended;  ///< The members that have had their arrival ahead of the rest.
 
   std::vector<Stream*> neighbours;  ///< The streams with which it shares a link.
+  std::vector<LinkUse> link_uses;   ///< In the order of its communicator's links.
   Communicator& communicator;
   StartGate gate;
 };

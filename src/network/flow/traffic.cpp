@@ -7,15 +7,15 @@ namespace trainyard::flow {
 
 using Mode = Stream::Mode;
 
-Traffic::Traffic(size_t links, uint32_t slots)
+Traffic::Traffic(const LinkTable& links, uint32_t slots, bool priorities)
     : slots_(slots),
       sharing_(links, slots),
-      trains_(links, slots),
+      trains_(links, slots, priorities),
       transfers_(links, slots),
       rehearsal_(links, slots) {}
 
 void Traffic::add(Stream& stream) {
-  if (streams_.size() <= stream.number) streams_.resize(stream.number + 1);
+  stream.number = streams_.take();
   streams_[stream.number] = &stream;
 }
 
@@ -24,7 +24,9 @@ void Traffic::remove(Stream& stream) {
   if (stream.mode == Mode::transfers) transfers_.cancel(now_, stream.ticket);
   if (stream.mode == Mode::fluid) disturb_neighbours(stream);
   agenda_.remove(stream.number);
+  streams_.give_back(stream.number);
   std::erase(disturbed_, &stream);
+  std::erase(polled_, &stream);
   std::erase_if(arrivals_, [&](const Arrival& one) { return one.communicator == stream.communicator.id; });
 }
 
@@ -60,7 +62,10 @@ void Traffic::finish(Stream& stream, Time at) {
   if (std::exchange(stream.mode, Mode::idle) == Mode::fluid) disturb_neighbours(stream);
 }
 
-void Traffic::advance(std::vector<Arrival>& arrivals) {
+void Traffic::advance(Time now, std::vector<Arrival>& arrivals) {
+  const bool polls = !polled_.empty() && transfers_.next_time() <= now;
+  move_to(now);
+  if (polls) review_polled();
   while (agenda_.next_time() <= now_) {
     Stream& stream = *streams_[agenda_.next()];
     if (stream.mode == Mode::trains || stream.mode == Mode::transfers) {
@@ -84,11 +89,27 @@ void Traffic::advance(std::vector<Arrival>& arrivals) {
 void Traffic::await_end(Stream& stream) {
   // Each member needs data from all the others.
   if (!stream.all_started) return;
-  if (stream.mode == Mode::rehearsed)
-    agenda_.set(stream.number, stream.since + rehearsal_.time_alone(stream));
-  if (stream.mode == Mode::trains) agenda_.set(stream.number, trains_.earliest_end(stream.ticket, now_));
-  if (stream.mode == Mode::transfers)
-    agenda_.set(stream.number, transfers_.earliest_end(stream.ticket, now_));
+  if (stream.mode == Mode::rehearsed) schedule(stream, stream.since + rehearsal_.time_alone(stream));
+  if (stream.mode == Mode::trains) schedule(stream, trains_.earliest_end(stream.ticket, now_));
+  if (stream.mode == Mode::transfers) await_transfers(stream);
+}
+
+/// Nothing ends before the next share is through. That time cannot go into the agenda, since it comes sooner
+/// when a start or a close speeds a transfer up.
+void Traffic::await_transfers(Stream& stream) {
+  const Time earliest = transfers_.earliest_end(stream.ticket, now_);
+  if (earliest > transfers_.next_time()) return schedule(stream, earliest);
+  agenda_.remove(stream.number);
+  if (!std::exchange(stream.is_polled, true)) polled_.push_back(&stream);
+}
+
+void Traffic::review_polled() {
+  group_.swap(polled_);
+  polled_.clear();
+  for (Stream* stream : group_) {
+    stream->is_polled = false;
+    if (stream->mode == Mode::transfers) await_end(*stream);
+  }
 }
 
 void Traffic::set_off(Stream& stream) {

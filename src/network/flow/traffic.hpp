@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <span>
 #include <vector>
 
 #include "network/fabric.hpp"
@@ -13,11 +15,19 @@ namespace trainyard::flow {
 /// trains and fluids that suits them all.
 class Traffic {
  public:
-  Traffic(size_t links, uint32_t slots);
+  Traffic(const LinkTable& links, uint32_t slots, bool priorities);
 
-  /// It must be removed before it goes.
+  /// Gives the stream its number. It must be removed before it goes.
   void add(Stream& stream);
   void remove(Stream& stream);
+
+  /// Forgets what is queued on a link that has lost its last user.
+  void forget(LinkNumber link) { trains_.forget(link); }
+
+  /// Moves `streams`, which are those of the communicators `ids`, here from `other`. Both are at the same
+  /// time, and the links have moved.
+  void take_over(Traffic& other, std::span<const CommunicatorId> ids, std::span<Stream* const> streams,
+                 const Renumbering& links);
 
   /// The time at which the next calls happen.
   void move_to(Time now);
@@ -32,13 +42,20 @@ class Traffic {
   void change_priority(Stream& stream);
 
   /// As those of a ControlFabric.
-  Time next_time() const { return disturbed_.empty() && arrivals_.empty() ? agenda_.next_time() : now_; }
-  void advance(std::vector<Arrival>& arrivals);
+  Time next_time() const {
+    if (!disturbed_.empty() || !arrivals_.empty()) return now_;
+    if (polled_.empty()) return agenda_.next_time();
+    return std::min(agenda_.next_time(), std::max(now_, transfers_.next_time()));
+  }
+  void advance(Time now, std::vector<Arrival>& arrivals);
 
  private:
+  void schedule(const Stream& stream, Time at) { agenda_.set(stream.number, at, stream.tie_break); }
   void take_ends();
   void finish(Stream& stream, Time at);
   void await_end(Stream& stream);
+  void await_transfers(Stream& stream);
+  void review_polled();
   void gather_group(Stream& first);
 
   template <class Mover>
@@ -56,7 +73,7 @@ class Traffic {
   void share_group();
 
   double slots_;
-  std::vector<Stream*> streams_;  ///< By number.
+  Pool<Stream*> streams_;  ///< By number.
   Agenda<Time> agenda_{Time::never()};
   Sharing sharing_;
   Trains trains_;
@@ -67,6 +84,7 @@ class Traffic {
   std::vector<End> ends_;
   std::vector<Arrival> arrivals_;  ///< Yet to be reported.
   std::vector<Stream*> disturbed_;
+  std::vector<Stream*> polled_;  ///< Those that may end with the next share of any transfer.
   std::vector<Stream*> group_;
   std::vector<Claim> claims_;
 };

@@ -28,7 +28,7 @@ void Traffic::begin_phase(Stream& stream) {
   stream.begin_phase(now_);
   if (std::none_of(stream.neighbours.begin(), stream.neighbours.end(),
                    [](const Stream* other) { return other->under_way(); }))
-    return agenda_.set(stream.number, now_ + stream.coast());
+    return schedule(stream, now_ + stream.coast());
   agenda_.remove(stream.number);
   disturbed_.push_back(&stream);
 }
@@ -57,7 +57,7 @@ void Traffic::settle() {
     for (Stream* stream : group_) make_fluid(*stream);
     std::erase_if(group_, [](const Stream* stream) { return stream->mode == Mode::held; });
     if (group_.size() == 1)
-      agenda_.set(first->number, now_ + first->coast());
+      schedule(*first, now_ + first->coast());
     else
       share_group();
   }
@@ -78,7 +78,7 @@ void Traffic::share_group() {
     if (std::isinf(stream.duration))
       agenda_.remove(stream.number);
     else
-      agenda_.set(stream.number, now_ + Time::from_ps(stream.left * stream.duration));
+      schedule(stream, now_ + Time::from_ps(stream.left * stream.duration));
   }
 }
 

@@ -50,8 +50,18 @@ Ticket Trains::resume(Time now, const Progress& progress) {
   return ticket;
 }
 
+void Trains::make_room() {
+  free_.resize(links_.size());
+  if (priorities_) bookings_.resize(links_.size());
+}
+
+void Trains::forget(LinkNumber link) {
+  if (link < free_.size()) free_[link] = Time();
+  if (link < bookings_.size()) bookings_[link].clear();
+}
+
 void Trains::prepare(Time at, Ticket ticket, uint32_t priority) {
-  free_.resize(links_);
+  make_room();
   set_priority(ticket, priority);
   Collective& collective = collectives_[ticket];
   collective.serial = ++serials_;
@@ -62,14 +72,9 @@ void Trains::prepare(Time at, Ticket ticket, uint32_t priority) {
     const Rounds::Lane& state = collective.rounds[lane];
     const Channel& channel = *plan.lanes[lane].channel;
     collective.intakes[channel.to].unsent += state.share * channel.rounds;
-    collective.lanes.push_back({.length = train_length(state.share, slots_, !bookings_.empty()),
+    collective.lanes.push_back({.length = train_length(state.share, slots_, priorities_),
                                 .share_end = (state.arrived + 1) * state.share});
   }
-}
-
-void Trains::set_priority(Ticket ticket, uint32_t priority) {
-  collectives_[ticket].priority = priority;
-  if (priority != 0) bookings_.resize(links_);
 }
 
 Progress Trains::cancel(Ticket ticket) {
@@ -141,8 +146,7 @@ void Trains::send(Time now, Ticket ticket, uint32_t lane) {
                       .lane = lane,
                       .packets = packets,
                       .priority = collective.priority,
-                      .ends_share = ends_share,
-                      .may_be_overtaken = !bookings_.empty()};
+                      .ends_share = ends_share};
     cross_tier(index);
   }
 }
@@ -157,7 +161,7 @@ void Trains::cross_tier(uint32_t index) {
     const Time length = Time::ps(static_cast<int64_t>(hop.busy * train.packets));
     const int64_t to_go = hop.to_go - static_cast<int64_t>(hop.busy);
     Interval slot;
-    if (bookings_.empty()) {
+    if (!priorities_) {
       slot.begin = std::max(now, free_[hop.link]);
       free_[hop.link] = slot.end = slot.begin + length;
     } else {
@@ -193,7 +197,7 @@ void Trains::acknowledge_head(Train& train) const {
   if (train.ends_share) train.due = std::min(train.due, train.tail);
 }
 
-Interval Trains::book(Time now, LinkId link, Booking booking, Time length, int64_t wire) {
+Interval Trains::book(Time now, LinkNumber link, Booking booking, Time length, int64_t wire) {
   std::vector<Booking>& queue = bookings_[link];
   queue.erase(queue.begin(),
               std::find_if(queue.begin(), queue.end(), [now](const Booking& old) { return old.end > now; }));
@@ -237,7 +241,7 @@ void Trains::handle(uint32_t index, std::vector<End>& ends) {
     state.unacknowledged -= train.packets;
     train.next = Train::Next::tail;
     train.due = std::max(now, train.tail);
-    const bool tail_matters = train.ends_share || train.may_be_overtaken;
+    const bool tail_matters = train.ends_share || priorities_;
     if (tail_matters) schedule(index);
     send(now, ticket, lane);
     if (!tail_matters) arrive(index, now, ends);
@@ -255,7 +259,7 @@ void Trains::arrive(uint32_t index, Time now, std::vector<End>& ends) {
   Collective& collective = collectives_[ticket];
   LaneState& state = collective.lanes[lane];
   const std::pair packets(train.first_packet, train.first_packet + train.packets);
-  if (train.may_be_overtaken && packets.first > state.in_order)
+  if (priorities_ && packets.first > state.in_order)
     state.ahead.insert(std::upper_bound(state.ahead.begin(), state.ahead.end(), packets, std::greater()),
                        packets);
   else

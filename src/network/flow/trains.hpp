@@ -1,9 +1,11 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "core/pool.hpp"
 #include "network/flow/agenda.hpp"
+#include "network/flow/link_table.hpp"
 #include "network/flow/rounds.hpp"
 
 namespace trainyard::flow {
@@ -13,7 +15,9 @@ namespace trainyard::flow {
 /// books each port in turn as its head gets there, so it costs as much to simulate as one packet.
 class Trains {
  public:
-  Trains(size_t links, uint32_t slots) : links_(links), slots_(slots) {}
+  /// Without `priorities`, every port serves in order of arrival.
+  Trains(const LinkTable& links, uint32_t slots, bool priorities)
+      : links_(links), slots_(slots), priorities_(priorities) {}
 
   /// About how many bookings a collective needs.
   static double bookings(const RoutedPlan& plan, uint64_t elements, uint32_t slots, bool with_priorities);
@@ -28,7 +32,7 @@ class Trains {
   Ticket resume(Time now, const Progress& progress);
 
   /// For the trains that it has yet to send.
-  void set_priority(Ticket ticket, uint32_t priority);
+  void set_priority(Ticket ticket, uint32_t priority) { collectives_[ticket].priority = priority; }
 
   /// Abandons a collective.
   Progress cancel(Ticket ticket);
@@ -38,6 +42,12 @@ class Trains {
 
   /// A time after `now`, up to which it has been run, before which the collective has no end to report.
   Time earliest_end(Ticket ticket, Time now) const;
+
+  /// Empties the port of a link that has lost its last user.
+  void forget(LinkNumber link);
+
+  /// Moves here what `other` has of `streams`, which have their new numbers, and of the links that move.
+  void take_over(Trains& other, std::span<Stream* const> streams, const Renumbering& links);
 
  private:
   struct LaneState {
@@ -76,7 +86,6 @@ class Trains {
     uint32_t priority = 0;
     Next next = Next::hop;
     bool ends_share = false;
-    bool may_be_overtaken = false;
   };
   /// A train's time on a port, kept only where priorities may move it.
   struct Booking {
@@ -84,15 +93,16 @@ class Trains {
     Time end;
     int64_t crossing = 0;  ///< From `begin` until the train's head is across.
     int64_t to_go = 0;     ///< From `end` until the train's tail arrives.
-    uint64_t number = 0;
+    uint64_t number = 0;   ///< Of its train, or 0 if that is known to be gone.
     uint32_t train = 0;
     uint32_t priority = 0;
   };
 
+  void make_room();
   void prepare(Time at, Ticket ticket, uint32_t priority);
   void send(Time now, Ticket ticket, uint32_t lane);
   void cross_tier(uint32_t index);
-  Interval book(Time now, LinkId link, Booking booking, Time length, int64_t wire);
+  Interval book(Time now, LinkNumber link, Booking booking, Time length, int64_t wire);
   void handle(uint32_t index, std::vector<End>& ends);
   void arrive(uint32_t index, Time now, std::vector<End>& ends);
   void acknowledge_head(Train& train) const;
@@ -100,13 +110,13 @@ class Trains {
   void retire(uint32_t index);
   void release(Ticket ticket);
 
-  size_t links_;
+  const LinkTable& links_;
   uint32_t slots_;
+  bool priorities_;
   uint64_t serials_ = 0;
   uint32_t events_scheduled_ = 0;
-  std::vector<Time> free_;  ///< By link.
-  std::vector<std::vector<Booking>>
-      bookings_;  ///< By link, in order of service; empty until priorities differ.
+  std::vector<Time> free_;                      ///< By link.
+  std::vector<std::vector<Booking>> bookings_;  ///< By link, in order of service; only with priorities.
   Pool<Collective> collectives_;
   Pool<Train> trains_;
   Agenda<Time> agenda_{Time::never()};  ///< By train.

@@ -13,11 +13,21 @@ constexpr double slack_in_windows = 0.2;
 constexpr double max_tolerance = 0.08;
 constexpr size_t max_fits_per_change = 200;
 
+/// Rounds to a whole number, without the library call of std::rint.
+double whole(double picoseconds) {
+  constexpr double no_fraction_left = 0x1p52;
+  return picoseconds + no_fraction_left - no_fraction_left;
+}
+
 }  // namespace
 
+void Transfers::make_room() {
+  ports_.resize(links_.size());
+  unsettled_.reserve(links_.size());
+}
+
 Ticket Transfers::open(Time at, uint32_t stream, const LanePlan& plan, uint64_t elements) {
-  ports_.resize(links_);
-  unsettled_.reserve(links_);
+  make_room();
   if (collectives_.none_taken()) epoch_ = at;
   const Ticket ticket = collectives_.take();
   Collective& collective = collectives_[ticket];
@@ -74,7 +84,7 @@ Time Transfers::earliest_end(Ticket ticket, Time now) {
     return std::max(needs_[member].packets * plan.least_intake[member] / (1 + max_tolerance),
                     needs_[member].slowest_lane);
   });
-  return now + Time::from_ps(std::max(least, agenda_.next_time() - present)) + Time::ps(1);
+  return now + Time::from_ps(least) + Time::ps(1);
 }
 
 double Transfers::packets_left(const Collective& collective, uint32_t lane, double now) const {
@@ -113,8 +123,8 @@ void Transfers::release(double now, Ticket ticket, uint32_t lane, double delay) 
   for (const LanePlan::Hop& hop : way.hops) flow.round_trip += hop.share * ports_[hop.link].queue;
   for (const LanePlan::Hop& hop : flow.loaded_hops()) join(index, hop);
   flow.pace = flow.fitting_pace();
-  flow.due = now + share * flow.pace + delay;
-  agenda_.set(index, flow.due);
+  flow.due = now + whole(share * flow.pace + delay);
+  schedule(index);
 }
 
 void Transfers::join(uint32_t index, const LanePlan::Hop& hop) {
@@ -132,13 +142,13 @@ void Transfers::join(uint32_t index, const LanePlan::Hop& hop) {
 void Transfers::finish_share(uint32_t index, std::vector<End>& ends) {
   Flow& flow = flows_[index];
   const double now = flow.due;
-  const double transit = flow.way->transit;
+  const double transit = whole(flow.way->transit);
   const Ticket ticket = flow.ticket;
   const uint32_t lane = flow.lane;
   Collective& collective = collectives_[ticket];
   if (const Rounds::Lane& state = collective.rounds[lane]; state.released > state.arrived + 1) {
-    flow.due = std::max(now, flow.held_until) + static_cast<double>(state.share) * flow.pace;
-    agenda_.set(index, flow.due);
+    flow.due = std::max(now, flow.held_until) + whole(static_cast<double>(state.share) * flow.pace);
+    schedule(index);
   } else {
     stop(index);
   }
@@ -182,7 +192,7 @@ double Transfers::fitting_queue_of(const Port& port) {
   return fitting_queue(responses_, 1, tolerance / 4);
 }
 
-void Transfers::fit_queue(LinkId link) {
+void Transfers::fit_queue(LinkNumber link) {
   Port& port = ports_[link];
   const double queue = fitting_queue_of(port);
   const double growth = queue - std::exchange(port.queue, queue);
@@ -192,7 +202,7 @@ void Transfers::fit_queue(LinkId link) {
     flow.round_trip += use.share * growth;
     touched_.add_if(true, use.flow);
     // A slower flow can only shorten other queues; a faster one can also begin them.
-    for (const LinkId shared : flow.shared_links) {
+    for (const LinkNumber shared : flow.shared_links) {
       if (shared == link) continue;
       const Port& other = ports_[shared];
       unsettled_.add_if((other.queue > 0) | ((growth < 0) & (other.uses.size() > 1)), shared);
@@ -203,14 +213,14 @@ void Transfers::fit_queue(LinkId link) {
 void Transfers::settle(double now) {
   touched_.reserve(flows_.size());
   for (size_t fits = 0, most = max_fits_per_change * unsettled_.size(); unsettled_.size() > 0; ++fits)
-    if (const LinkId link = unsettled_.take(); fits < most) fit_queue(link);
+    if (const LinkNumber link = unsettled_.take(); fits < most) fit_queue(link);
   while (touched_.size() > 0) {
     const uint32_t index = touched_.take();
     Flow& flow = flows_[index];
     const double pace = flow.fitting_pace();
     if (pace == flow.pace) continue;
-    flow.due = now + (flow.due - now) * pace / std::exchange(flow.pace, pace);
-    agenda_.set(index, flow.due);
+    flow.due = now + whole((flow.due - now) * pace / std::exchange(flow.pace, pace));
+    schedule(index);
   }
 }
 

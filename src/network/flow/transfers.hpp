@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <span>
 #include <vector>
@@ -8,6 +9,7 @@
 #include "core/pool.hpp"
 #include "network/flow/agenda.hpp"
 #include "network/flow/fitting_queue.hpp"
+#include "network/flow/link_table.hpp"
 #include "network/flow/rounds.hpp"
 #include "network/flow/work_list.hpp"
 
@@ -18,7 +20,7 @@ namespace trainyard::flow {
 /// priority.
 class Transfers {
  public:
-  Transfers(size_t links, uint32_t slots) : links_(links), slots_(slots) {}
+  Transfers(const LinkTable& links, uint32_t slots) : links_(links), slots_(slots) {}
 
   /// `at` may be in the past, if the collective's links have been idle since.
   Ticket open(Time at, uint32_t stream, const LanePlan& plan, uint64_t elements);
@@ -32,8 +34,17 @@ class Transfers {
   /// Handles everything up to `now`, and appends the members whose last packets are then on their way.
   void run(Time now, std::vector<End>& ends);
 
-  /// A time after `now`, up to which it has been run, before which the collective has no end to report.
+  /// When the next share of any collective is through, as things stand.
+  Time next_time() const {
+    return std::isinf(agenda_.next_time()) ? Time::never() : epoch_ + Time::from_ps(agenda_.next_time());
+  }
+
+  /// A time after `now`, up to which it has been run, before which the collective has no end to report,
+  /// whatever the others do.
   Time earliest_end(Ticket ticket, Time now);
+
+  /// Moves here what `other` has of `streams`, which have their new numbers, and of the links that move.
+  void take_over(Transfers& other, std::span<Stream* const> streams, const Renumbering& links);
 
  private:
   static constexpr uint32_t none = UINT32_MAX;
@@ -42,7 +53,8 @@ class Transfers {
     Rounds rounds;
     std::vector<uint32_t> flows;  ///< By lane; `none` while it has nothing to send.
   };
-  /// A lane that is sending. Its times count from `epoch_`.
+  /// A lane that is sending. Its times are whole picoseconds from `epoch_`, so that for 2^53 of them, or
+  /// 2.5 hours, it makes no difference when that is.
   struct Flow {
     const LanePlan::Lane* way = nullptr;
     double window = 0;
@@ -54,7 +66,7 @@ class Transfers {
     double held_until = 0;        ///< Its latest share cannot leave before this.
     Ticket ticket = 0;
     uint32_t lane = 0;
-    std::vector<LinkId> shared_links;  ///< Those on which it has had company.
+    std::vector<LinkNumber> shared_links;  ///< Those on which it has had company.
 
     double fitting_pace() const { return std::max(least_round_trip, round_trip) / window; }
 
@@ -79,18 +91,21 @@ class Transfers {
   };
 
   double offset(Time time) const { return (time - epoch_).in_ps(); }
+  void make_room();
+  void schedule(uint32_t index) { agenda_.set(index, flows_[index].due, events_scheduled_++); }
   double packets_left(const Collective& collective, uint32_t lane, double now) const;
   void release(double now, Ticket ticket, uint32_t lane, double delay);
   void join(uint32_t index, const LanePlan::Hop& hop);
   void finish_share(uint32_t index, std::vector<End>& ends);
   void stop(uint32_t index);
   double fitting_queue_of(const Port& port);
-  void fit_queue(LinkId link);
+  void fit_queue(LinkNumber link);
   void settle(double now);
 
-  size_t links_;
+  const LinkTable& links_;
   double slots_;
   Time epoch_;
+  uint32_t events_scheduled_ = 0;  ///< Breaks ties, since the flows' indices depend on unrelated traffic.
   Pool<Collective> collectives_;
   Pool<Flow> flows_;
   Agenda<double> agenda_{std::numeric_limits<double>::infinity()};  ///< By flow.

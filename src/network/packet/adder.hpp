@@ -30,11 +30,11 @@ class Adder {
 
   bool empty() const { return count_ == 0; }
 
-  /// Takes the batch as contributions from this group's ports, and returns the group's parts that they
+  /// Takes the batch as contributions from this shard's ports, and returns the shard's parts that they
   /// finish.
   std::span<const Part> add_contributions(bool priorities);
 
-  /// Takes the batch as other groups' parts, and returns the sums that they finish.
+  /// Takes the batch as other shards' parts, and returns the sums that they finish.
   std::span<const Part> add_parts(bool priorities);
 
   /// Counts what `add_contributions` has returned, and returns the sums that this finishes.

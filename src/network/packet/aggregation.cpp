@@ -11,13 +11,16 @@ namespace {
 class Aggregation final : public Session {
  public:
   Aggregation(Wires& wires, CommunicatorId id, const std::shared_ptr<const RoutedPlan>& routed)
-      : Session(wires, id, routed, SwitchTrees::steps_needed(*routed)),
-        trees_(wires, plan(), first_step()),
+      : Session(wires, id, routed),
+        trees_(wires, plan()),
         states_(trees_.size()),
         cards_of_(plan().members.size()) {
     for (uint32_t index = 0; index < trees_.size(); ++index) {
       if (const auto member = trees_[index].member; member && is_local(*member)) add_card(index, *member);
-      wires.repeats() ? wire_repeating(index) : wire_lossless(index);
+      if (!wires.repeats()) continue;
+      const Vertex& vertex = trees_[index];
+      if (vertex.member && is_local(*vertex.member)) states_[index].awaited.resize(wires.slots());
+      if (vertex.summers.here) states_[index].memory.emplace(wires.slots(), vertex.children.size());
     }
   }
 
@@ -97,8 +100,17 @@ class Aggregation final : public Session {
     card.inlet.index = index;
     cards_of_[member].push_back(index);
     add_inlet(member);
-    for (const auto role : {result, timer}) put_at_member(trees_.step_of(role, index), member);
-    wires().add_worker_exit(card.up);
+  }
+
+  void wire() override {
+    trees_.wire(wires(), first_step());
+    for (MemberId member = 0; member < cards_of_.size(); ++member)
+      for (const uint32_t card : cards_of_[member]) {
+        for (const auto role : {result, timer}) put_at_member(trees_.step_of(role, card), member);
+        wires().add_worker_exit(trees_[card].up);
+      }
+    for (uint32_t index = 0; index < trees_.size(); ++index)
+      wires().repeats() ? wire_repeating(index) : wire_lossless(index);
   }
 
   void wire_lossless(uint32_t index) {
@@ -107,6 +119,7 @@ class Aggregation final : public Session {
     if (vertex.member) {
       step(answered).set_exits({&vertex.up, 1});
       step(answered).kind = Step::Kind::answer;
+      step(answered).argument = priority();
       return;
     }
     const StepId summed = trees_.step_of(contribution, index);
@@ -120,14 +133,11 @@ class Aggregation final : public Session {
 
   void wire_repeating(uint32_t index) {
     const Vertex& vertex = trees_[index];
-    State& state = states_[index];
     for (const auto role : {contribution, result, timer})
       handle_at(trees_.step_of(role, index), index * roles + role);
     if (vertex.parent)
       wires().lanes().put_at_switch(trees_.step_of(contribution, index), {trees_[*vertex.parent].node});
     if (!vertex.member) wires().lanes().put_at_switch(trees_.step_of(result, index), {vertex.node});
-    if (vertex.member && is_local(*vertex.member)) state.awaited.resize(wires().slots());
-    if (vertex.summers.here) state.memory.emplace(wires().slots(), vertex.children.size());
   }
 
   void send_from_card(uint32_t index, Tick now, Packet packet, uint32_t tries) {

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <bit>
 #include <new>
 #include <utility>
 
@@ -14,8 +15,9 @@ namespace trainyard::packet {
 Calendar::Calendar(Tick width)
     : width_(width),
       inverse_width_(UINT64_MAX / width_ + 1),
-      reach_(width_ * buckets),
-      tails_(buckets),
+      reach_(width_ * least_buckets),
+      tails_(least_buckets),
+      occupied_(least_buckets / 64),
       sorter_(width) {}
 
 Calendar::Block* Calendar::block_before(Event* tail) {
@@ -48,10 +50,28 @@ Event* Calendar::extend(size_t bucket) {
   return block->events.data();
 }
 
+void Calendar::add_buckets(size_t count) {
+  const std::vector<Event*> tails = std::exchange(tails_, std::vector<Event*>(count));
+  occupied_.assign(count / 64, 0);
+  bucket_mask_ = count - 1;
+  reach_ = width_ * count;
+  for (uint64_t window = window_; window < window_ + tails.size(); ++window) {
+    const size_t bucket = window & bucket_mask_;
+    tails_[bucket] = tails[window & (tails.size() - 1)];
+    if (tails_[bucket] != nullptr) occupied_[bucket / 64] |= uint64_t{1} << bucket % 64;
+  }
+}
+
 void Calendar::schedule_far(Tick at, StepId step, Packet packet) {
   if (at < start_) throw CausalityError("a packet", Time::ps(start_ - at));
   const auto ahead = static_cast<uint64_t>(at - start_);
-  far_.push_back({window_ + static_cast<Window>(ahead / width_), Event::at(ahead % width_, step, packet)});
+  const uint64_t windows = ahead / width_;
+  const Event event = Event::at(ahead % width_, step, packet);
+  if (windows < most_buckets) {
+    add_buckets(std::bit_ceil(windows + 1));
+    return add(window_ + windows, event);
+  }
+  far_.push_back({window_ + static_cast<Window>(windows), event});
   std::push_heap(far_.begin(), far_.end());
 }
 
@@ -72,13 +92,13 @@ void Calendar::detach(size_t bucket) {
 
 // Events written long ago have left the cache, and a chain of blocks can be followed only one miss at a time.
 void Calendar::prefetch_after(uint64_t window) const {
-  if (Event* tail = tails_[(window + 2) % buckets]) {
+  if (Event* tail = tails_[(window + 2) & bucket_mask_]) {
     const Event* first = block_before(tail)->events.data();
 #pragma GCC unroll 8
     for (size_t event = 0; event < block_bytes / sizeof(Event); event += cache_line_bytes / sizeof(Event))
       __builtin_prefetch(std::min<const Event*>(first + event, tail));
   }
-  if (Event* tail = tails_[(window + 1) % buckets])
+  if (Event* tail = tails_[(window + 1) & bucket_mask_])
     if (const Block* previous = block_before(tail)->previous) prefetch_to_read(previous, block_bytes);
 }
 
@@ -89,30 +109,43 @@ void Calendar::release(std::span<const Event> copied) {
   sorted_ = copied;
 }
 
-void Calendar::drop_if(const std::function<bool(StepId)>& unwanted) {
-  std::erase_if(far_, [&](const FarEvent& far) { return unwanted(far.event.step()); });
-  std::make_heap(far_.begin(), far_.end());
-  for (size_t bucket = 0; bucket < buckets; ++bucket) {
-    if (tails_[bucket] == nullptr) continue;
-    detach(bucket);
-    release(sorter_.as_added(due_));
-    for (const Event& event : std::exchange(sorted_, {}))
-      if (!unwanted(event.step())) add(bucket, event);
+void Calendar::copy_to(Calendar& other, std::span<const StepId> new_steps) {
+  const auto copy = [&](Window window, std::span<const Event> events) {
+    const Tick start = start_ + (window - window_) * static_cast<Tick>(width_);
+    for (const Event& event : events)
+      if (const StepId step = new_steps[event.step()]; step != no_step)
+        other.schedule(start + event.offset(), step, event.packet);
+  };
+  if (due_.count != 0) release(sorter_.by_time(due_));
+  copy(window_, sorted_);
+
+  // A window's far events were scheduled before those in its bucket.
+  std::vector<FarEvent> far = far_;
+  std::sort(far.begin(), far.end(), [](const FarEvent& a, const FarEvent& b) { return a.event < b.event; });
+  for (const FarEvent& one : far) copy(one.window, {&one.event, 1});
+
+  std::vector<std::span<const Event>> pieces;
+  for (Window window = window_; window <= window_ + static_cast<Window>(bucket_mask_); ++window) {
+    Event* const tail = tails_[window & bucket_mask_];
+    if (tail == nullptr) continue;
+    const Block* block = block_before(tail);
+    pieces.emplace_back(block->events.data(), tail);
+    while ((block = block->previous) != nullptr) pieces.emplace_back(block->events);
+    for (; !pieces.empty(); pieces.pop_back()) copy(window, pieces.back());
   }
 }
 
-size_t Calendar::turn_to(Window window, Tick start) {
+void Calendar::turn_to(Window window, Tick start) {
+  if (window != window_) some_from_far_ = false;
   window_ = window;
   start_ = start;
-  some_from_far_ = false;
   for (; !far_.empty() && far_.front().window == window; far_.pop_back()) {
     add(window, far_.front().event);
     std::pop_heap(far_.begin(), far_.end());
     some_from_far_ = true;
   }
-  detach(static_cast<uint64_t>(window) % buckets);
+  detach(window & bucket_mask_);
   prefetch_after(window);
-  return due_.count;
 }
 
 std::span<const Event> Calendar::take_before(Tick at) {
@@ -135,10 +168,11 @@ std::span<const Event> Calendar::take_rest_as_scheduled() {
 }
 
 Window Calendar::next_window() const {
+  if (rest() != 0) return window_;
   const Window far = far_.empty() ? no_window : far_.front().window;
   if (occupied_count_ == 0) return far;
   for (Window window = window_;; window += 64 - window % 64) {
-    const size_t bucket = static_cast<uint64_t>(window) % buckets;
+    const size_t bucket = window & bucket_mask_;
     if (const uint64_t rest = occupied_[bucket / 64] >> bucket % 64; rest != 0)
       return std::min(far, window + std::countr_zero(rest));
   }

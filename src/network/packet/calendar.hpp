@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstdlib>
-#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -27,12 +26,13 @@ class Calendar {
     add(window_ + windows, Event::at(ahead - windows * width_, step, packet));
   }
 
-  /// Removes the events of unwanted steps. The present window's must all have been taken.
-  void drop_if(const std::function<bool(StepId)>& unwanted);
+  /// Gives `other`, which is at the same window and has taken none of its events, a copy of every event whose
+  /// step has a number in `new_steps`. They keep the order in which they were scheduled.
+  void copy_to(Calendar& other, std::span<const StepId> new_steps);
 
-  /// Moves on to `window`, which begins at `start`, and returns the number of its events. No earlier window
-  /// may hold any.
-  size_t turn_to(Window window, Tick start);
+  /// Moves on to `window`, which begins at `start` and may be the present one. No earlier window may hold any
+  /// events.
+  void turn_to(Window window, Tick start);
 
   /// Takes the present window's events before `at`, in order of time.
   std::span<const Event> take_before(Tick at);
@@ -43,15 +43,17 @@ class Calendar {
   /// Takes the rest of them, where those that need an order were scheduled in it.
   std::span<const Event> take_rest_as_scheduled();
 
-  /// Whether the present window has events that have not been taken.
-  bool has_rest() const { return due_.count != 0 || !sorted_.empty(); }
+  /// The number of the present window's events that have not been taken.
+  size_t rest() const { return due_.count + sorted_.size(); }
 
-  /// The first later window that holds an event, or `no_window`.
+  /// The first window that holds an event, or `no_window`.
   Window next_window() const;
 
  private:
   static_assert(Partition::max_lookahead_ps <= Tick{1} << Event::offset_bits);
-  static constexpr size_t buckets = size_t{1} << 14;
+  /// Buckets are added as events need them, since many calendars live for one small job.
+  static constexpr size_t least_buckets = 64;
+  static constexpr size_t most_buckets = size_t{1} << 14;
   static constexpr size_t block_bytes = 512;
 
   /// Buckets are chains of small blocks. The block freed last is used next, while it is still in the cache.
@@ -66,16 +68,17 @@ class Calendar {
   };
 
   void add(uint64_t window, Event event) {
-    Event*& tail = tails_[window % buckets];
+    Event*& tail = tails_[window & bucket_mask_];
     // An empty bucket's tail is null and a full block's is its end: both are aligned.
     if (reinterpret_cast<uintptr_t>(tail) % block_bytes == 0) [[unlikely]]
-      tail = extend(window % buckets);
+      tail = extend(window & bucket_mask_);
     __builtin_prefetch(tail + 4, 1);  // The next cache line.
     *tail++ = event;
   }
   static Block* block_before(Event* tail);
   void add_arena();
   Event* extend(size_t bucket);
+  void add_buckets(size_t count);
   void schedule_far(Tick at, StepId step, Packet packet);
   void detach(size_t bucket);
   void prefetch_after(uint64_t window) const;
@@ -87,8 +90,9 @@ class Calendar {
   uint64_t width_;
   uint64_t inverse_width_;
   uint64_t reach_;
+  uint64_t bucket_mask_ = least_buckets - 1;
   std::vector<Event*> tails_;
-  std::array<uint64_t, buckets / 64> occupied_{};
+  std::vector<uint64_t> occupied_;  ///< A bit for each bucket.
   size_t occupied_count_ = 0;
   std::vector<FarEvent> far_;  ///< A heap of those beyond the buckets' reach.
 

@@ -64,12 +64,12 @@ template <PortKind kind>
   Port& port = ports_[exit.port];
   const Port::Timing timing = *port.timing;
   const Tick departure = std::max(now, port.free) + timing.wire;
-  if (kind == PortKind::lossy && refuses(exit.port, departure - now)) return;
+  if (kind == PortKind::lossy && ports_.refuses(exit.port, departure - now)) return;
   port.free = departure;
   if (departure - now > port.peak_backlog) [[unlikely]]
     port.peak_backlog = departure - now;
   ++port.packets;
-  if (kind == PortKind::lossy && loses(exit.port, packet)) return;
+  if (kind == PortKind::lossy && ports_.loses(exit.port, packet)) return;
   deliver(exit, departure + timing.latency, packet);
 }
 
@@ -83,12 +83,13 @@ void Wires::send(const Exit& exit, Tick now, Packet packet) {
 // is soon enough, because what it sends arrives in a later window.
 [[gnu::always_inline]] inline void Wires::drain(uint32_t index, Tick until) {
   Port& port = ports_[index];
-  PortQueue& queue = extras_[index].queue;
+  PortQueue& queue = ports_.extras(index).queue;
   while (queue.size() != 0 && port.free < until) {
     const PortQueue::Waiting waiting = queue.pop();
     port.free += port.timing->wire;
     ++port.packets;
-    if ((repeats() && loses(index, waiting.packet)) || steps_[waiting.exit.next].kind == Step::Kind::closed)
+    if ((repeats() && ports_.loses(index, waiting.packet)) ||
+        steps_[waiting.exit.next].kind == Step::Kind::closed)
       continue;
     deliver(waiting.exit, port.free + port.timing->latency, waiting.packet);
   }
@@ -96,29 +97,14 @@ void Wires::send(const Exit& exit, Tick now, Packet packet) {
 
 void Wires::enqueue(const Exit& exit, Tick now, Packet packet) {
   Port& port = ports_[exit.port];
-  PortExtras& extras = extras_[exit.port];
+  Ports::Extras& extras = ports_.extras(exit.port);
   drain(exit.port, now);
   port.free = std::max(port.free, now);
   const Tick backlog = port.free - now + static_cast<Tick>(extras.queue.size() + 1) * port.timing->wire;
-  if (refuses(exit.port, backlog)) return;
+  if (ports_.refuses(exit.port, backlog)) return;
   port.peak_backlog = std::max(port.peak_backlog, backlog);
   extras.queue.push({exit, packet});
   if (!std::exchange(extras.listed, true)) backlogged_.push_back(exit.port);
-}
-
-bool Wires::refuses(uint32_t index, Tick backlog) {
-  if (buffer_packets_ == 0 || backlog <= buffer_packets_ * ports_[index].timing->wire) return false;
-  ++extras_[index].drops;
-  return true;
-}
-
-bool Wires::loses(uint32_t index, Packet packet) {
-  PortExtras& extras = extras_[index];
-  extras.repeats += packet.repeat;
-  if (ports_[index].packets != extras.next_loss) return false;
-  ++extras.drops;
-  draw_next_loss(index);
-  return true;
 }
 
 template <PortKind kind>
@@ -160,7 +146,7 @@ void Wires::run_in_switches(std::span<const Event> events) {
     } else if (step.kind == Step::Kind::session) {
       step.session->handle(now, step.argument, packet);
     } else if (step.kind == Step::Kind::spray) {
-      send(step.exits[(packet.sequence / step.argument + event.step()) % step.exit_count], now, packet);
+      send(step.exits[packet.sequence / step.argument % step.exit_count], now, packet);
     }
   }
 }
@@ -180,6 +166,7 @@ void Wires::run_in_switches(std::span<const Event> events) {
 void Wires::run_all_until(Tick at) {
   run_workers_until(at);
   run_in_switches(in_switches_.take_before(at));
+  drain_all(at);
   settle_joins();
 }
 
@@ -192,44 +179,45 @@ std::span<const Event> Wires::unawaited_among(std::span<const Event> events) con
   return {std::find_if(events.rbegin(), events.rend(), awaited).base(), events.end()};
 }
 
-void Wires::begin_leftovers() {
-  run_in_switches(std::exchange(left_in_switches_, {}));
-  left_at_workers_ =
+void Wires::begin_deferred() {
+  run_in_switches(std::exchange(deferred_in_switches_, {}));
+  deferred_at_workers_ =
       workers_hear_in_order_ ? at_workers_.take_rest_as_scheduled() : at_workers_.take_rest(lanes_);
 }
 
-void Wires::finish_leftovers() {
-  run_at_workers(std::exchange(left_at_workers_, {}));
+void Wires::finish_deferred() {
+  run_at_workers(std::exchange(deferred_at_workers_, {}));
   settle_joins();
 }
 
-/// Returns when the next packet leaves a queue after that.
-Tick Wires::drain_all(Tick until) {
-  Tick next_departure = INT64_MAX;
+void Wires::drain_all(Tick until) {
+  next_departure_ = INT64_MAX;
   std::erase_if(backlogged_, [&](uint32_t index) {
     drain(index, until);
-    PortExtras& extras = extras_[index];
+    Ports::Extras& extras = ports_.extras(index);
     extras.listed = extras.queue.size() != 0;
-    if (extras.listed) next_departure = std::min(next_departure, ports_[index].free);
+    if (extras.listed) next_departure_ = std::min(next_departure_, ports_[index].free);
     return !extras.listed;
   });
-  return next_departure;
 }
 
-Window Wires::end_window(bool may_leave_some) {
-  const bool leaves_some = may_leave_some && workers_send_locally_ && port_kind_ != PortKind::queued;
+Window Wires::end_window(bool may_defer) {
+  const bool defers = may_defer && workers_send_locally_ && port_kind_ != PortKind::queued;
   const std::span<const Event> events = in_switches_.take_rest(lanes_);
-  if (leaves_some) left_in_switches_ = unawaited_among(events);
-  run_in_switches(events.first(events.size() - left_in_switches_.size()));
+  if (defers) deferred_in_switches_ = unawaited_among(events);
+  run_in_switches(events.first(events.size() - deferred_in_switches_.size()));
   settle_joins();
-  if (leaves_some && (at_workers_.has_rest() || !left_in_switches_.empty())) return window_ + 1;
-  begin_leftovers();
-  finish_leftovers();
+  if (defers && (at_workers_.rest() != 0 || !deferred_in_switches_.empty())) return window_ + 1;
+  begin_deferred();
+  finish_deferred();
   const Tick end = window_start_ + width_;
-  const Tick next_departure = drain_all(end);
+  drain_all(end);
   settle_joins();
-  const Tick earliest = std::min(earliest_crossing_, next_departure);
-  if (earliest < end + width_) return window_ + 1;
+  return std::min(earliest_crossing_, next_departure_) < end + width_ ? window_ + 1 : next_window();
+}
+
+Window Wires::next_window() const {
+  const Tick earliest = std::min(earliest_crossing_, next_departure_);
   return std::min({in_switches_.next_window(), at_workers_.next_window(),
                    earliest == INT64_MAX ? no_window : epoch_ + earliest / width_});
 }

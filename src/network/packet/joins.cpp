@@ -7,8 +7,7 @@ namespace trainyard::packet {
 
 void Wires::schedule_sums(std::span<const Part> sums) {
   for (const Part& sum : sums)
-    sum.join->calendars.for_each(
-        [&](Calendar* calendar) { calendar->schedule(sum.arrival, sum.join->step, sum.packet); });
+    if (sum.join->here) in_switches_.schedule(sum.arrival, sum.join->step, sum.packet);
 }
 
 void Wires::settle_joins() {
@@ -17,10 +16,10 @@ void Wires::settle_joins() {
   Tick earliest = earliest_crossing_;
   for (const Part& part : parts) {
     const Join& join = *part.join;
-    join.leaders.for_each(
-        [&](uint32_t shard) { outgoing_[shard].add(part.arrival, join.step, part.packet); });
-    // Even a sum that stays in this group may be for a shard that has ended its window already.
-    earliest = std::min(earliest, part.arrival);
+    join.elsewhere.for_each([&](uint32_t shard) {
+      outgoing_[shard].add(part.arrival, join.step, part.packet);
+      earliest = std::min(earliest, part.arrival);
+    });
   }
   earliest_crossing_ = earliest;
   schedule_sums(adder_.count_own(parts));

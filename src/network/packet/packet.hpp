@@ -8,8 +8,14 @@ namespace trainyard::packet {
 /// Picoseconds since the shards' common epoch, which moves on long before these overflow.
 using Tick = int64_t;
 
-/// Names one thing that can happen to a communicator's packets. The same in every shard.
+/// `tick` after the epoch has moved on by `shift`. Times before the epoch no longer matter.
+constexpr Tick rebased(Tick tick, Tick shift) {
+  return tick > shift ? tick - shift : 0;
+}
+
+/// Names one thing that can happen to a communicator's packets. The same in all of an island's shards.
 using StepId = uint32_t;
+inline constexpr StepId no_step = UINT32_MAX;
 
 /// All that the network knows of a packet, besides where it is.
 struct Packet {

@@ -9,8 +9,9 @@ namespace trainyard {
 Partition::Partition(const Settings& settings, const Topology& topology, uint32_t shards)
     : shards_(shards), workers_per_rack_(settings.cluster.workers_per_rack) {
   for (const Link& link : topology.links()) {
-    const Time crossing = link.latency + link.bandwidth.time_for(settings.network.mtu);
-    lookahead_ps_ = static_cast<int64_t>(std::min(crossing, lookahead()).ticks());
+    const Time wire = link.bandwidth.time_for(settings.network.mtu);
+    lookahead_ps_ = static_cast<int64_t>(std::min(link.latency + wire, lookahead()).ticks());
+    slowest_wire_ = std::max(slowest_wire_, wire);
   }
 }
 

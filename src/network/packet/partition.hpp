@@ -28,6 +28,9 @@ class Partition {
   /// No packet crosses any link in less. It does not depend on the number of shards.
   Time lookahead() const { return Time::ps(lookahead_ps_); }
 
+  /// The longest that a packet takes to leave a port.
+  Time slowest_wire() const { return slowest_wire_; }
+
   Time start_of(Window window) const { return lookahead() * window; }
 
   /// The window that holds `time`; `no_window` for Time::never().
@@ -37,6 +40,7 @@ class Partition {
   uint32_t shards_;
   uint32_t workers_per_rack_;
   int64_t lookahead_ps_ = max_lookahead_ps;
+  Time slowest_wire_;
 };
 
 }  // namespace trainyard

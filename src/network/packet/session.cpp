@@ -2,24 +2,31 @@
 
 #include <algorithm>
 
-#include "network/packet/wires.hpp"
+#include "network/packet/switch_trees.hpp"
 
 namespace trainyard::packet {
 
-Session::Session(Wires& wires, CommunicatorId id, std::shared_ptr<const RoutedPlan> plan, size_t steps)
-    : wires_(wires),
-      id_(id),
-      plan_(std::move(plan)),
-      first_step_(wires.open_steps(steps)),
-      step_count_(steps),
-      landings_(plan_->members.size()) {}
+size_t steps_needed(const RoutedPlan& plan) {
+  return plan.trees.empty() ? stream_steps(plan) : SwitchTrees::steps_needed(plan);
+}
 
-Session::~Session() {
-  wires_.close_steps(first_step_, step_count_);
+std::unique_ptr<Session> make_session(Wires& wires, CommunicatorId id,
+                                      const std::shared_ptr<const RoutedPlan>& plan) {
+  return plan->trees.empty() ? make_streams(wires, id, plan) : make_aggregation(wires, id, plan);
+}
+
+Session::Session(Wires& wires, CommunicatorId id, std::shared_ptr<const RoutedPlan> plan)
+    : wires_(&wires), id_(id), plan_(std::move(plan)), landings_(plan_->members.size()) {}
+
+void Session::attach(Wires& wires, StepId first) {
+  wires_ = &wires;
+  first_step_ = first;
+  wires.open_steps(*this, first, steps_needed(*plan_));
+  wire();
 }
 
 Step& Session::step(StepId id) {
-  return wires_.step(id);
+  return wires_->step(id);
 }
 
 void Session::handle_at(StepId id, uint32_t argument) {
@@ -30,11 +37,11 @@ void Session::handle_at(StepId id, uint32_t argument) {
 }
 
 void Session::put_at_member(StepId id, MemberId member) {
-  wires_.put_at_worker(id, plan_->members[member].worker);
+  wires_->put_at_worker(id, plan_->members[member].worker);
 }
 
 bool Session::is_local(MemberId member) const {
-  return wires_.shard_of_worker(plan_->members[member].worker) == wires_.shard();
+  return wires_->shard_of_worker(plan_->members[member].worker) == wires_->shard();
 }
 
 void Session::inlet_complete(MemberId member, uint64_t collective, Tick at) {
@@ -44,7 +51,7 @@ void Session::inlet_complete(MemberId member, uint64_t collective, Tick at) {
   partial.latest = std::max(partial.latest, at);
   if (++partial.inlets < landings.inlets) return;
   // Each inlet completes collectives in order, so this is the oldest.
-  wires_.report(partial.latest, id_, member);
+  wires_->report(partial.latest, id_, member);
   landings.partial.pop();
 }
 

@@ -14,11 +14,15 @@ class Wires;
 /// One communicator's share of a shard: its steps, and the protocol of its members here.
 class Session {
  public:
-  /// Takes `steps` step numbers, which every shard must do alike.
-  Session(Wires& wires, CommunicatorId id, std::shared_ptr<const RoutedPlan> plan, size_t steps);
-  virtual ~Session();
+  /// Its state is for the shard of `wires`, but it has no steps until it is attached.
+  Session(Wires& wires, CommunicatorId id, std::shared_ptr<const RoutedPlan> plan);
+  virtual ~Session() = default;
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
+
+  /// Compiles its steps into `wires`, from number `first`. It keeps its protocol's state, so it can move to
+  /// other wires of the same shard and epoch. They must have its ports.
+  void attach(Wires& wires, StepId first);
 
   /// Gives the size of the next collective.
   virtual void declare(uint64_t elements) = 0;
@@ -37,6 +41,9 @@ class Session {
   virtual void rebase(Tick shift);
 
  protected:
+  /// Fills in its steps and exits.
+  virtual void wire() = 0;
+
   StepId first_step() const { return first_step_; }
   Step& step(StepId id);
 
@@ -52,7 +59,7 @@ class Session {
   /// One of `member`'s inlets has all of collective number `collective` by `at`.
   void inlet_complete(MemberId member, uint64_t collective, Tick at);
 
-  Wires& wires() const { return wires_; }
+  Wires& wires() const { return *wires_; }
   CommunicatorId id() const { return id_; }
   const RoutedPlan& plan() const { return *plan_; }
   uint16_t priority() const { return priority_; }
@@ -69,11 +76,10 @@ class Session {
     RingBuffer<Partial> partial;
   };
 
-  Wires& wires_;
+  Wires* wires_;
   CommunicatorId id_;
   std::shared_ptr<const RoutedPlan> plan_;
-  StepId first_step_;
-  size_t step_count_;
+  StepId first_step_ = 0;
   uint16_t priority_ = 0;
   std::vector<Landings> landings_;
 };
@@ -96,10 +102,18 @@ class Sizes {
   RingBuffer<uint64_t> sizes_;
 };
 
+/// The number of steps of a communicator, which is the same in every shard.
+size_t steps_needed(const RoutedPlan& plan);
+
+/// The session that `plan` needs in the shard of `wires`.
+std::unique_ptr<Session> make_session(Wires& wires, CommunicatorId id,
+                                      const std::shared_ptr<const RoutedPlan>& plan);
+
 /// The session for in-network aggregation, or for host-based streams.
 std::unique_ptr<Session> make_aggregation(Wires& wires, CommunicatorId id,
                                           const std::shared_ptr<const RoutedPlan>& plan);
 std::unique_ptr<Session> make_streams(Wires& wires, CommunicatorId id,
                                       const std::shared_ptr<const RoutedPlan>& plan);
+size_t stream_steps(const RoutedPlan& plan);
 
 }  // namespace trainyard::packet

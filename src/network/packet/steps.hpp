@@ -13,7 +13,6 @@
 
 namespace trainyard::packet {
 
-class Calendar;
 class Session;
 
 /// The shards in which a switch's state is kept: those that own one of the ports that it sends on.
@@ -23,19 +22,19 @@ struct Replicas {
 };
 
 /// Aggregation without loss is a count and a maximum, so it is settled as contributions enter their links, in
-/// any order. Each ThreadGroup combines its own ports' contributions, and passes them to the others as one.
+/// any order. Each shard combines its own ports' contributions, and passes them to the others as one.
 struct alignas(64) Join {
   struct Slot {
     Tick latest = 0;
-    uint32_t parts = 0;        ///< Groups that have given their part.
-    uint32_t local_parts = 0;  ///< Contributions to this group's.
+    uint32_t parts = 0;        ///< Shards that have given their part.
+    uint32_t local_parts = 0;  ///< Contributions to this shard's.
   };
   std::unique_ptr<Slot[]> slots;
   uint32_t parts = 0;
   uint32_t local_parts = 0;
   StepId step = 0;                   ///< Of a complete sum.
-  Few<uint32_t> leaders;             ///< Of the other groups that send the sum on.
-  Few<Calendar*> calendars;          ///< Of this group's shards that do.
+  bool here = false;                 ///< Whether this shard sends the sum on.
+  Few<uint32_t> elsewhere;           ///< The other shards that do.
   std::vector<uint16_t> priorities;  ///< Per slot, of the latest contribution; only where ports have queues.
 };
 

@@ -1,6 +1,7 @@
 // Host-based algorithms: each channel is a stream of acknowledged packets, and each member releases its
 // shares round by round.
 
+#include <algorithm>
 #include <cmath>
 
 #include "network/packet/wires.hpp"
@@ -8,20 +9,19 @@
 namespace trainyard::packet {
 namespace {
 
+/// A stream's first steps; one for each hop follows.
+enum Role : uint32_t {
+  acknowledgement,
+  data,  ///< The receiver has the packets before this sequence number.
+  timer,
+  roles
+};
+
 class Streams final : public Session {
  public:
   Streams(Wires& wires, CommunicatorId id, const std::shared_ptr<const RoutedPlan>& routed)
-      : Session(wires, id, routed, steps_needed(*routed)),
-        streams_(plan().channels.size()),
-        members_(plan().members.size()) {
-    wires.expect_streams();
-    StepId next = first_step();
-    for (uint32_t index = 0; index < streams_.size(); ++index) {
-      streams_[index].first_step = next;
-      next += roles + static_cast<uint32_t>(channel(index).route.hops.size());
-      wire_route(index);
-      wire_ends(index);
-    }
+      : Session(wires, id, routed), streams_(plan().channels.size()), members_(plan().members.size()) {
+    for (uint32_t index = 0; index < streams_.size(); ++index) describe(index);
   }
 
   void declare(uint64_t elements) override {
@@ -64,14 +64,6 @@ class Streams final : public Session {
   }
 
  private:
-  /// A stream's first steps; one for each hop follows.
-  enum Role : uint32_t {
-    acknowledgement,
-    data,  ///< The receiver has the packets before this sequence number.
-    timer,
-    roles
-  };
-
   /// One channel. Its counts of packets run on from collective to collective.
   struct Stream : SendCounts {
     // The sender's side.
@@ -109,16 +101,22 @@ class Streams final : public Session {
     uint32_t missing_shares = 0;
   };
 
-  static size_t steps_needed(const RoutedPlan& plan) {
-    size_t count = 0;
-    for (const Channel& channel : plan.channels) count += roles + channel.route.hops.size();
-    return count;
-  }
-
   const Channel& channel(uint32_t index) const { return plan().channels[index]; }
+
+  void wire() override {
+    wires().expect_streams();
+    StepId next = first_step();
+    for (uint32_t index = 0; index < streams_.size(); ++index) {
+      streams_[index].first_step = next;
+      next += roles + static_cast<uint32_t>(channel(index).route.hops.size());
+      wire_route(index);
+      wire_ends(index);
+    }
+  }
 
   void wire_route(uint32_t index) {
     Stream& stream = streams_[index];
+    stream.exits.clear();
     const std::vector<Route::Hop>& hops = channel(index).route.hops;
     const std::vector<Link>& links = wires().topology().links();
     const StepId first_hop = stream.first_step + roles;
@@ -140,7 +138,13 @@ class Streams final : public Session {
     first_exits.push_back(stream.exits.size());
     for (uint32_t hop = 0; hop < hops.size(); ++hop) {
       Step& sending = step(first_hop + hop);
-      sending.set_exits({stream.exits.data() + first_exits[hop], first_exits[hop + 1] - first_exits[hop]});
+      const std::span<Exit> exits(stream.exits.data() + first_exits[hop],
+                                  first_exits[hop + 1] - first_exits[hop]);
+      // Sprays begin on different paths, by a number that no other communicator affects.
+      const StepId turn = (hop == 0 ? stream.first_step : first_hop + hop) - first_step();
+      if (exits.size() > 1)
+        std::rotate(exits.data(), &exits[turn % exits.size()], exits.data() + exits.size());
+      sending.set_exits(exits);
       // Where packets are repeated, a switch's memory ties all its ports together.
       const bool to_cards = hop + 1 == hops.size() && !wires().repeats();
       wires().lanes().put_at_port(first_hop + hop, {links[hops[hop].link].from, to_cards}, hops[hop].link);
@@ -176,8 +180,13 @@ class Streams final : public Session {
     put_at_member(stream.first_step + acknowledgement, wired.from);
     put_at_member(stream.first_step + timer, wired.from);
     put_at_member(stream.first_step + data, wired.to);
+    if (is_local(wired.from)) wire_sender(stream);
+  }
+
+  void describe(uint32_t index) {
+    Stream& stream = streams_[index];
+    const Channel& wired = channel(index);
     if (is_local(wired.from)) {
-      wire_sender(stream);
       part_of(wired.from, wired).sends.push_back(index);
       for (const uint32_t feeder : wired.fed_by) streams_[feeder].feeds.push_back(index);
     }
@@ -257,8 +266,7 @@ class Streams final : public Session {
     const Packet packet{sequence, 0, priority(), tries > 1};
     const Step& first_hop = step(stream.first_step + roles);
     const uint32_t paths = first_hop.exit_count;
-    const Exit& exit =
-        paths == 1 ? first_hop.first_exit : first_hop.exits[(sequence + stream.first_step) % paths];
+    const Exit& exit = paths == 1 ? first_hop.first_exit : first_hop.exits[sequence % paths];
     wires().send(exit, now, packet);
     if (wires().repeats()) wires().start_timer(now, stream.first_step + timer, packet, tries, exit);
   }
@@ -270,6 +278,12 @@ class Streams final : public Session {
 };
 
 }  // namespace
+
+size_t stream_steps(const RoutedPlan& plan) {
+  size_t count = 0;
+  for (const Channel& channel : plan.channels) count += roles + channel.route.hops.size();
+  return count;
+}
 
 std::unique_ptr<Session> make_streams(Wires& wires, CommunicatorId id,
                                       const std::shared_ptr<const RoutedPlan>& plan) {

@@ -17,23 +17,26 @@ size_t SwitchTrees::steps_needed(const RoutedPlan& plan) {
   return vertices * roles;
 }
 
-SwitchTrees::SwitchTrees(Wires& wires, const RoutedPlan& plan, StepId first_step)
-    : wires_(wires), first_step_(first_step) {
+SwitchTrees::SwitchTrees(Wires& wires, const RoutedPlan& plan) : wires_(&wires) {
   vertices_.reserve(steps_needed(plan) / roles);
   for (const AggregationTree& tree : plan.trees) describe(tree, plan.members.size());
   for (uint32_t index = 0; index < size(); ++index) place_switch(index);
-  for (uint32_t index = 0; index < size(); ++index) wire_exits(index);
 }
 
-SwitchTrees::~SwitchTrees() {
-  for (uint32_t index = 0; index < size(); ++index) wires_.group().joins.erase(step_of(contribution, index));
+void SwitchTrees::wire(Wires& wires, StepId first_step) {
+  wires_ = &wires;
+  first_step_ = first_step;
+  for (Vertex& vertex : vertices_) vertex.down.clear();
+  for (uint32_t index = 0; index < size(); ++index) {
+    if (vertices_[index].join) vertices_[index].join->step = step_of(contribution, index);
+    wire_exits(index);
+  }
 }
 
 void SwitchTrees::rebase(Tick shift) {
-  if (wires_.leader_of(wires_.shard()) != wires_.shard()) return;
   for (Vertex& vertex : vertices_)
     if (vertex.join)
-      for (Join::Slot& slot : std::span(vertex.join->slots.get(), wires_.slots()))
+      for (Join::Slot& slot : std::span(vertex.join->slots.get(), wires_->slots()))
         slot.latest = rebased(slot.latest, shift);
 }
 
@@ -58,7 +61,7 @@ void SwitchTrees::describe(const AggregationTree& tree, size_t members) {
 Replicas SwitchTrees::replicas_in(const std::vector<uint32_t>& shards) const {
   Replicas replicas;
   for (const uint32_t shard : shards)
-    if (shard == wires_.shard())
+    if (shard == wires_->shard())
       replicas.here = true;
     else
       replicas.elsewhere.push_back(shard);
@@ -71,52 +74,39 @@ void SwitchTrees::place_switch(uint32_t index) {
   if (vertex.member) return;
   std::vector<uint32_t> senders_down;
   for (const uint32_t child : vertex.children)
-    add_once(senders_down, wires_.shard_of_link(vertices_[child].down_link));
-  std::vector<uint32_t> senders = wires_.repeats() || !vertex.parent ? senders_down : std::vector<uint32_t>();
-  if (vertex.parent) add_once(senders, wires_.shard_of_link(vertex.up_link));
+    add_once(senders_down, wires_->shard_of_link(vertices_[child].down_link));
+  std::vector<uint32_t> senders =
+      wires_->repeats() || !vertex.parent ? senders_down : std::vector<uint32_t>();
+  if (vertex.parent) add_once(senders, wires_->shard_of_link(vertex.up_link));
   vertex.summers = replicas_in(senders);
-  vertex.answerers = wires_.repeats() ? vertex.summers : replicas_in(senders_down);
-  vertex.counts_accepted = senders.front() == wires_.shard();
-  if (wires_.repeats() || vertex.children.size() == 1) return;
-
-  std::weak_ptr<Join>& shared = wires_.group().joins[step_of(contribution, index)];
-  vertex.join = shared.lock();
-  if (!vertex.join) shared = vertex.join = make_join(index, senders);
+  vertex.answerers = wires_->repeats() ? vertex.summers : replicas_in(senders_down);
+  vertex.counts_accepted = senders.front() == wires_->shard();
+  if (!wires_->repeats() && vertex.children.size() > 1) vertex.join = make_join(vertex);
 }
 
-std::shared_ptr<Join> SwitchTrees::make_join(uint32_t index, const std::vector<uint32_t>& senders) const {
-  const uint32_t leader = wires_.leader_of(wires_.shard());
-  const Vertex& vertex = vertices_[index];
-  auto join = std::make_shared<Join>();
-  join->step = step_of(contribution, index);
-  std::vector<Calendar*> calendars;
-  std::vector<uint32_t> leaders;
-  for (const uint32_t shard : senders)
-    if (wires_.leader_of(shard) == leader)
-      calendars.push_back(wires_.group().calendars.at(shard));
-    else
-      add_once(leaders, wires_.leader_of(shard));
-  join->calendars = Few<Calendar*>(calendars);
-  join->leaders = Few<uint32_t>(leaders);
-  std::vector<uint32_t> other_groups;
+/// Null if this shard has no part in the sum.
+std::unique_ptr<Join> SwitchTrees::make_join(const Vertex& vertex) const {
+  auto join = std::make_unique<Join>();
+  join->here = vertex.summers.here;
+  join->elsewhere = Few<uint32_t>(vertex.summers.elsewhere);
+  std::vector<uint32_t> others;
   for (const uint32_t child : vertex.children)
-    if (const uint32_t from = wires_.leader_of(wires_.shard_of_link(vertices_[child].up_link));
-        from == leader)
+    if (const LinkId link = vertices_[child].up_link; owns(link))
       ++join->local_parts;
     else
-      add_once(other_groups, from);
-  join->parts = (join->local_parts > 0 ? 1 : 0) + (join->calendars.empty() ? 0 : other_groups.size());
+      add_once(others, wires_->shard_of_link(link));
+  join->parts = (join->local_parts > 0 ? 1 : 0) + (join->here ? others.size() : 0);
   if (join->parts == 0) return nullptr;
-  join->slots = std::make_unique<Join::Slot[]>(wires_.slots());
-  if (wires_.port_kind() == PortKind::queued) join->priorities.resize(wires_.slots());
+  join->slots = std::make_unique<Join::Slot[]>(wires_->slots());
+  if (wires_->port_kind() == PortKind::queued) join->priorities.resize(wires_->slots());
   return join;
 }
 
 /// An exit to a step that happens in each of `replicas`.
 Exit SwitchTrees::exit_to_replicas(LinkId link, StepId next, const Replicas& replicas) {
   if (replicas.elsewhere.size() + (replicas.here ? 1 : 0) == 1)
-    return wires_.exit_to(link, next, replicas.here ? wires_.shard() : replicas.elsewhere.front());
-  Exit exit = wires_.exit_to(link, next, wires_.shard());
+    return wires_->exit_to(link, next, replicas.here ? wires_->shard() : replicas.elsewhere.front());
+  Exit exit = wires_->exit_to(link, next, wires_->shard());
   exit.kind = Exit::replicas;
   exit.shards = &replicas;
   return exit;
@@ -127,7 +117,7 @@ void SwitchTrees::wire_exits(uint32_t index) {
   if (!vertex.parent) return;
   Vertex& parent = vertices_[*vertex.parent];
   if (owns(vertex.up_link)) {
-    const StepId next = step_of(contribution, wires_.repeats() ? index : *vertex.parent);
+    const StepId next = step_of(contribution, wires_->repeats() ? index : *vertex.parent);
     vertex.up = exit_to_replicas(vertex.up_link, next, parent.summers);
     if (parent.join) {
       vertex.up.kind = Exit::contribution;

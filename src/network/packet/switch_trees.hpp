@@ -25,7 +25,7 @@ class SwitchTrees {
   struct Vertex {
     Replicas summers;    ///< Where a switch's sums are complete.
     Replicas answerers;  ///< Where it passes results down.
-    std::shared_ptr<Join> join;
+    std::unique_ptr<Join> join;
     Exit up;
     Inlet inlet;
     std::vector<Exit> down;  ///< Through this shard's ports.
@@ -43,20 +43,22 @@ class SwitchTrees {
 
   static size_t steps_needed(const RoutedPlan& plan);
 
-  SwitchTrees(Wires& wires, const RoutedPlan& plan, StepId first_step);
-  ~SwitchTrees();
+  SwitchTrees(Wires& wires, const RoutedPlan& plan);
   SwitchTrees(const SwitchTrees&) = delete;
   SwitchTrees& operator=(const SwitchTrees&) = delete;
+
+  /// Makes the exits anew, through the ports of `wires` and to steps from `first_step`.
+  void wire(Wires& wires, StepId first_step);
 
   /// The vertices of all trees are numbered together.
   uint32_t size() const { return static_cast<uint32_t>(vertices_.size()); }
   Vertex& operator[](uint32_t index) { return vertices_[index]; }
 
   StepId step_of(Role role, uint32_t vertex) const { return first_step_ + role * size() + vertex; }
-  bool owns(LinkId link) const { return wires_.shard_of_link(link) == wires_.shard(); }
+  bool owns(LinkId link) const { return wires_->shard_of_link(link) == wires_->shard(); }
 
   /// Whether no result is ever lost or overtaken.
-  bool in_order() const { return wires_.port_kind() == PortKind::plain; }
+  bool in_order() const { return wires_->port_kind() == PortKind::plain; }
 
   void rebase(Tick shift);
 
@@ -64,12 +66,12 @@ class SwitchTrees {
   void describe(const AggregationTree& tree, size_t members);
   void place_switch(uint32_t index);
   Replicas replicas_in(const std::vector<uint32_t>& shards) const;
-  std::shared_ptr<Join> make_join(uint32_t index, const std::vector<uint32_t>& senders) const;
+  std::unique_ptr<Join> make_join(const Vertex& vertex) const;
   Exit exit_to_replicas(LinkId link, StepId next, const Replicas& replicas);
   void wire_exits(uint32_t index);
 
-  Wires& wires_;
-  StepId first_step_;
+  Wires* wires_;
+  StepId first_step_ = 0;
   std::vector<Vertex> vertices_;
 };
 

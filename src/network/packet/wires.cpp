@@ -1,7 +1,6 @@
 #include "network/packet/wires.hpp"
 
 #include <bit>
-#include <cmath>
 
 namespace trainyard::packet {
 namespace {
@@ -15,88 +14,89 @@ Tick narrow(Time time) {
 
 /// Where the doubling of a timeout stops. Waits that stay shorter than a queue would fill it with repeats for
 /// ever, so without a buffer to limit queues they may outgrow a thousand windows on the slowest link.
-Tick longest_wait(const NetworkSettings& network, const Topology& topology) {
-  Time slowest;
-  for (const Link& link : topology.links()) slowest = std::max(slowest, link.bandwidth.time_for(network.mtu));
-  const Time queues = slowest * network.slots * (network.buffer ? 2 : 1024);
+Tick longest_wait(const NetworkSettings& network, const Partition& partition) {
+  const Time queues = partition.slowest_wire() * network.slots * (network.buffer ? 2 : 1024);
   return narrow(std::max(*network.retransmission_timeout * 8, std::min(queues, Time::s(3600))));
 }
 
 }  // namespace
 
 Wires::Wires(const Settings& settings, const Topology& topology, const Partition& partition, uint32_t shard,
-             bool priorities, std::shared_ptr<ThreadGroup> group)
+             bool priorities, Window window)
     : in_switches_(narrow(partition.lookahead())),
       at_workers_(narrow(partition.lookahead())),
+      ports_(settings, topology),
       topology_(topology),
       partition_(partition),
-      group_(group ? std::move(group) : std::make_shared<ThreadGroup>()),
       shard_(shard),
       slots_(settings.network.slots),
       width_(narrow(partition.lookahead())),
       workers_hear_in_order_(!settings.network.retransmission_timeout),
-      loss_probability_(settings.network.loss_probability),
-      loss_draws_(settings.seed, Purpose::loss),
+      timer_draws_(settings.seed, Purpose::loss),
       epoch_windows_(static_cast<Window>(std::bit_floor(static_cast<uint64_t>(epoch_ticks / width_)))) {
-  group_->calendars[shard] = &in_switches_;
   const NetworkSettings& network = settings.network;
   if (network.retransmission_timeout) {
     port_kind_ = PortKind::lossy;
     timeout_ = std::max(narrow(*network.retransmission_timeout), width_);
-    longest_wait_ = std::max(longest_wait(network, topology), timeout_);
+    longest_wait_ = std::max(longest_wait(network, partition), timeout_);
   }
   if (priorities) port_kind_ = PortKind::queued;
-  if (network.buffer)
-    buffer_packets_ = static_cast<int64_t>(std::min<uint64_t>(network.buffer->count / network.mtu, 1 << 22));
+  turn_to(window);
+}
 
-  for (LinkId id = 0; id < topology.links().size(); ++id) {
-    if (shard_of_link(id) != shard) continue;
-    const Link& link = topology.links()[id];
-    const Port::Timing timing{narrow(link.bandwidth.time_for(network.mtu)), narrow(link.latency)};
-    ports_.push_back({.timing = &*timings_.insert(timing).first});
-    extras_.push_back({.link = id});
-    if (loss_probability_ > 0) draw_next_loss(ports_.size() - 1);
+std::optional<PortCounts> Wires::release_port(LinkId link) {
+  const uint32_t index = ports_.index_of(link);
+  Ports::Extras& extras = ports_.extras(index);
+  if (--extras.users > 0) return std::nullopt;
+  if (extras.listed) std::erase(backlogged_, index);
+  return ports_.close(index, epoch_time_);
+}
+
+void Wires::take_packets(Wires& old, std::span<const StepId> new_steps) {
+  old.in_switches_.copy_to(in_switches_, new_steps);
+  old.at_workers_.copy_to(at_workers_, new_steps);
+  for (const uint32_t old_index : old.backlogged_) {
+    Ports::Extras& from = old.ports_.extras(old_index);
+    if (!ports_.has(from.link)) continue;
+    const uint32_t index = ports_.index_of(from.link);
+    Ports::Extras& to = ports_.extras(index);
+    std::swap(to.queue, from.queue);
+    to.queue.for_each([&](PortQueue::Waiting& waiting) {
+      Exit& exit = waiting.exit;
+      if (new_steps[exit.next] == no_step) exit.kind = Exit::nowhere;
+      exit.next = exit.kind == Exit::nowhere ? 0 : new_steps[exit.next];
+      exit.port = index;
+    });
+    to.listed = true;
+    backlogged_.push_back(index);
+    next_departure_ = std::min(next_departure_, ports_[index].free);
   }
 }
 
 Exit Wires::exit_to(LinkId link, StepId next, uint32_t shard) {
   Exit exit;
-  const auto before = [link](const PortExtras& port) { return port.link < link; };
-  exit.port = std::partition_point(extras_.begin(), extras_.end(), before) - extras_.begin();
+  exit.port = ports_.index_of(link);
   exit.next = next;
   exit.kind = shard == shard_ ? Exit::Kind::local : Exit::Kind::remote;
   exit.shard = shard;
   return exit;
 }
 
-StepId Wires::open_steps(size_t count) {
-  const StepId first = step_numbers_.take(count);
-  steps_.resize(step_numbers_.end());
-  destinations_.resize(step_numbers_.end());
-  lanes_.resize(step_numbers_.end());
+void Wires::open_steps(Session& session, StepId first, size_t count) {
+  sessions_.push_back(&session);
+  steps_.resize(std::max(steps_.size(), first + count));
+  destinations_.resize(steps_.size());
+  lanes_.resize(steps_.size());
   // Steps that happen in other shards are open too: a waiting packet is dropped only if its next step is
   // closed.
   for (Step& opened : std::span(steps_).subspan(first, count)) opened.kind = Step::Kind::forward;
   std::fill_n(destinations_.begin() + first, count, Destination{nullptr, &in_switches_});
-  return first;
 }
 
-void Wires::close_steps(StepId first, size_t count) {
+void Wires::close_steps(const Session& session, StepId first, size_t count) {
   std::fill_n(steps_.begin() + first, count, Step{});
   for (Destination& destination : std::span(destinations_).subspan(first, count)) destination.join = nullptr;
-  step_numbers_.retire(first, count);
-}
-
-// Between windows no packet is on its way from one shard to another, so each can find all that it must drop.
-void Wires::recycle_steps() {
-  const auto closed = [this](StepId id) { return steps_[id].kind == Step::Kind::closed; };
-  in_switches_.drop_if(closed);
-  at_workers_.drop_if(closed);
-  for (const uint32_t index : backlogged_)
-    extras_[index].queue.for_each([&](PortQueue::Waiting& waiting) {
-      if (closed(waiting.exit.next)) waiting.exit.kind = Exit::nowhere;
-    });
-  step_numbers_.recycle();
+  std::erase(sessions_, &session);
 }
 
 void Wires::put_at_worker(StepId step, WorkerId worker) {
@@ -105,16 +105,8 @@ void Wires::put_at_worker(StepId step, WorkerId worker) {
 }
 
 void Wires::add_worker_exit(const Exit& exit) {
-  const bool sums_locally = exit.kind == Exit::contribution && exit.join->leaders.empty();
+  const bool sums_locally = exit.kind == Exit::contribution && exit.join->elsewhere.empty();
   if (exit.kind != Exit::local && !sums_locally) workers_send_locally_ = false;
-}
-
-// One draw per loss, not per packet: the gaps between independent losses are geometric.
-void Wires::draw_next_loss(uint32_t index) {
-  const uint64_t packets = ports_[index].packets;
-  const double gap =
-      std::log(loss_draws_.uniform({0, extras_[index].link, packets})) / std::log1p(-loss_probability_);
-  extras_[index].next_loss = packets + 1 + static_cast<uint64_t>(std::min(gap, 1e18));
 }
 
 void Wires::start_timer(Tick now, StepId step, Packet packet, uint32_t tries, const Exit& exit) {
@@ -124,7 +116,7 @@ void Wires::start_timer(Tick now, StepId step, Packet packet, uint32_t tries, co
     wait = std::min(wait, longest_wait_);
     // Timers that ran in step would let the same repeats fill a small buffer every time.
     const uint64_t which = uint64_t{packet.sequence} << 32 | tries;
-    wait += static_cast<Tick>(loss_draws_.below(wait / 4 + 1, {1, extras_[exit.port].link, which}));
+    wait += static_cast<Tick>(timer_draws_.below(wait / 4 + 1, {1, ports_.extras(exit.port).link, which}));
   }
   // The count wraps to a value whose wait is still the longest.
   packet.priority = tries < Packet::max_priority ? tries : 64;
@@ -136,43 +128,29 @@ void Wires::report(Tick at, CommunicatorId id, MemberId member) {
   arrivals_->push_back({epoch_time_ + Time::ps(at), id, member});
 }
 
-Tick Wires::epoch_shift(Window window) const {
-  // After four epochs everything remembered is in the past, so a longer gap needs no larger shift.
-  return std::min(epoch_of(window) - epoch_, 4 * epoch_windows_) * width_;
-}
-
 void Wires::move_epoch(Window window) {
-  const Tick shift = epoch_shift(window);
-  for (size_t index = 0; index < ports_.size(); ++index) {
-    Port& port = ports_[index];
-    if (port.free > 0) extras_[index].busy_until = epoch_time_ + Time::ps(port.free);
-    port.free = rebased(port.free, shift);
-  }
+  // After four epochs everything remembered is in the past, so a longer gap needs no larger shift.
+  const Tick shift = std::min(epoch_of(window) - epoch_, 4 * epoch_windows_) * width_;
+  for (Session* session : sessions_) session->rebase(shift);
+  ports_.rebase(shift, epoch_time_);
+  if (next_departure_ != INT64_MAX) next_departure_ = rebased(next_departure_, shift);
   epoch_ = epoch_of(window);
   epoch_time_ = partition_.start_of(epoch_);
 }
 
-size_t Wires::begin_window(Window window, std::span<Batch> outgoing, std::vector<Arrival>& arrivals) {
-  if (step_numbers_.worth_recycling()) recycle_steps();
+void Wires::turn_to(Window window) {
   if (epoch_of(window) != epoch_) move_epoch(window);
   window_ = window;
   window_start_ = (window - epoch_) * width_;
+  in_switches_.turn_to(window, window_start_);
+  at_workers_.turn_to(window, window_start_);
+}
+
+void Wires::begin_window(Window window, std::span<Batch> outgoing, std::vector<Arrival>& arrivals) {
+  turn_to(window);
   earliest_crossing_ = INT64_MAX;
   outgoing_ = outgoing;
   arrivals_ = &arrivals;
-  return in_switches_.turn_to(window, window_start_) + at_workers_.turn_to(window, window_start_);
-}
-
-ShardCounts Wires::counts() const {
-  ShardCounts counts{.accepted = accepted_};
-  for (size_t index = 0; index < ports_.size(); ++index) {
-    const Port& port = ports_[index];
-    const PortExtras& extras = extras_[index];
-    counts.ports.push_back({extras.link, port.packets, extras.drops, extras.repeats,
-                            divide_up(port.peak_backlog, port.timing->wire),
-                            port.free > 0 ? epoch_time_ + Time::ps(port.free) : extras.busy_until});
-  }
-  return counts;
 }
 
 }  // namespace trainyard::packet

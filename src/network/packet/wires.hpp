@@ -1,8 +1,9 @@
 #pragma once
 
 #include <algorithm>
-#include <set>
+#include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "core/draws.hpp"
@@ -10,18 +11,10 @@
 #include "network/packet/adder.hpp"
 #include "network/packet/batch.hpp"
 #include "network/packet/calendar.hpp"
-#include "network/packet/port.hpp"
+#include "network/packet/ports.hpp"
 #include "network/packet/session.hpp"
-#include "network/packet/step_numbers.hpp"
-#include "network/packet/thread_group.hpp"
-#include "network/port_counts.hpp"
 
 namespace trainyard::packet {
-
-/// `tick` after the epoch has moved on by `shift`. Times before the epoch no longer matter.
-constexpr Tick rebased(Tick tick, Tick shift) {
-  return std::max<Tick>(tick - shift, 0);
-}
 
 /// What a run's ports must be able to do. The hot path is compiled for each, so a run pays only for what it
 /// uses.
@@ -36,19 +29,35 @@ enum class PortKind : uint8_t {
 /// calendar.
 class Wires {
  public:
+  /// Begins at `window`. `topology` and `partition` must outlive it. Without `priorities`, ports need no
+  /// queues.
   Wires(const Settings& settings, const Topology& topology, const Partition& partition, uint32_t shard,
-        bool priorities, std::shared_ptr<ThreadGroup> group);
+        bool priorities, Window window);
+  Wires(const Wires&) = delete;
+  Wires& operator=(const Wires&) = delete;
+
+  // Ports
+
+  bool has_port(LinkId link) const { return ports_.has(link); }
+
+  /// Makes the port that has done `counts` so far, without a user.
+  void open_port(const PortCounts& counts) { ports_.open(counts, epoch_time_); }
+  void use_port(LinkId link) { ++ports_.extras(ports_.index_of(link)).users; }
+
+  /// Takes a user away. The port goes with the last, and then its final counts are returned.
+  std::optional<PortCounts> release_port(LinkId link);
+
+  PortCounts port_counts(LinkId link) const { return ports_.counts(ports_.index_of(link), epoch_time_); }
+
+  /// Takes from `old`, which is at the same window, the queues of the ports that both have, and the events
+  /// whose steps have a number in `new_steps`. It must have handled no events yet.
+  void take_packets(Wires& old, std::span<const StepId> new_steps);
 
   // Wiring
 
   uint32_t shard() const { return shard_; }
   uint32_t shard_of_worker(WorkerId worker) const { return partition_.shard_of_worker(worker); }
   uint32_t shard_of_link(LinkId link) const { return partition_.shard_of_rack(topology_.links()[link].rack); }
-  ThreadGroup& group() const { return *group_; }
-  /// The shard that leads `shard`'s group.
-  uint32_t leader_of(uint32_t shard) const {
-    return group_->leaders.empty() ? shard : group_->leaders[shard];
-  }
   const Topology& topology() const { return topology_; }
   PortKind port_kind() const { return port_kind_; }
   uint32_t slots() const { return slots_; }
@@ -59,9 +68,13 @@ class Wires {
   /// An exit through the port of `link`, one of this shard's, to a step in `shard`.
   Exit exit_to(LinkId link, StepId next, uint32_t shard);
 
-  /// Returns the first of `count` new steps, which forward through no exit.
-  StepId open_steps(size_t count);
-  void close_steps(StepId first, size_t count);
+  /// Gives `session` the `count` steps from `first`, which forward through no exit.
+  void open_steps(Session& session, StepId first, size_t count);
+
+  /// Packets that are bound for these steps will be dropped.
+  void close_steps(const Session& session, StepId first, size_t count);
+
+  bool has_sessions() const { return !sessions_.empty(); }
   Step& step(StepId id) { return steps_[id]; }
 
   /// What other shards send to `step` are parts of `join`; or, if that is null, plain events.
@@ -94,49 +107,39 @@ class Wires {
 
   /// A switch has accepted the first copy of a packet. Counted only where there are repeats.
   void count_accepted() { ++accepted_; }
+  uint64_t take_accepted() { return std::exchange(accepted_, 0); }
 
   // Windows
 
   /// Takes in what another shard sent in the previous window.
   void receive(std::span<const Crossing> crossings);
 
-  /// The ticks by which the epoch must move before `window` can begin; mostly 0.
-  Tick epoch_shift(Window window) const;
+  /// Begins `window`, or goes on with it. What it sends goes to `outgoing`, by shard, and to `arrivals`; all
+  /// of it is for later windows.
+  void begin_window(Window window, std::span<Batch> outgoing, std::vector<Arrival>& arrivals);
 
-  /// Begins `window` and returns the number of its events. What it sends goes to `outgoing`, by shard, and to
-  /// `arrivals`.
-  size_t begin_window(Window window, std::span<Batch> outgoing, std::vector<Arrival>& arrivals);
+  /// The number of the present window's events that are still to be handled.
+  size_t events_left() const { return in_switches_.rest() + at_workers_.rest(); }
 
   /// Handles the events at workers before `at`, which are all that a start or a new priority can affect.
   void run_workers_until(Tick at) { run_at_workers(at_workers_.take_before(at)); }
 
-  /// Handles all events before `at`. Call it before a session goes.
+  /// Handles all events before `at`. Call it before a session goes or moves.
   void run_all_until(Tick at);
 
-  /// Ends the window, and returns the next in which this shard, or one that it has sent to, may have work.
-  /// With `may_leave_some`, work that nothing outside the shard waits for can be left to `begin_leftovers`
-  /// and `finish_leftovers`, which do about half each.
-  Window end_window(bool may_leave_some);
+  /// Ends the window, and returns the next that may hold work. With `may_defer`, work that nothing outside
+  /// the shard waits for can be left to `begin_deferred` and `finish_deferred`, which do about half each.
+  Window end_window(bool may_defer);
 
-  void begin_leftovers();
-  void finish_leftovers();
+  void begin_deferred();
+  void finish_deferred();
+
+  /// The first window in which this shard, or one that it has just sent to, may have work.
+  Window next_window() const;
 
   Tick tick_of(Time time) const { return static_cast<Tick>((time - epoch_time_).ticks()); }
 
-  /// The counts of this shard's ports.
-  ShardCounts counts() const;
-
  private:
-  struct PortExtras {
-    PortQueue queue;
-    LinkId link = 0;
-    uint64_t next_loss = UINT64_MAX;  ///< The count of packets at which the link next loses one.
-    bool listed = false;              ///< In `backlogged_`.
-    uint64_t drops = 0;
-    uint64_t repeats = 0;
-    Time busy_until;  ///< Before the present epoch.
-  };
-
   /// Where a step's packets from other shards go.
   struct Destination {
     Join* join = nullptr;
@@ -165,29 +168,23 @@ class Wires {
 
   void enqueue(const Exit& exit, Tick now, Packet packet);
   void drain(uint32_t index, Tick until);
-  Tick drain_all(Tick until);
-  bool refuses(uint32_t index, Tick backlog);
-  bool loses(uint32_t index, Packet packet);
-  void draw_next_loss(uint32_t index);
+  void drain_all(Tick until);
   Window epoch_of(Window window) const { return window & ~(epoch_windows_ - 1); }
   void move_epoch(Window window);
-  void recycle_steps();
+  void turn_to(Window window);
 
   Calendar in_switches_;
   Calendar at_workers_;
   Adder adder_;
   std::vector<Step> steps_;
   std::vector<Destination> destinations_;  ///< By step.
-  StepNumbers step_numbers_;
   Lanes lanes_;
-  std::set<Port::Timing> timings_;
-  std::vector<Port> ports_;  ///< By rising link.
-  std::vector<PortExtras> extras_;
+  Ports ports_;
   std::vector<uint32_t> backlogged_;
+  std::vector<Session*> sessions_;
 
   const Topology& topology_;
   const Partition& partition_;
-  std::shared_ptr<ThreadGroup> group_;
   uint32_t shard_;
   PortKind port_kind_ = PortKind::plain;
   uint32_t slots_;
@@ -195,9 +192,7 @@ class Wires {
   bool workers_hear_in_order_;        ///< Each card's events are results, which its link has put in order.
   bool workers_send_locally_ = true;  ///< What a worker sends has its next event in this shard.
 
-  int64_t buffer_packets_ = 0;  ///< 0 for no limit.
-  double loss_probability_;
-  Draws loss_draws_;
+  Draws timer_draws_;
   Tick timeout_ = 0;
   Tick longest_wait_ = 0;
   uint64_t accepted_ = 0;
@@ -207,9 +202,10 @@ class Wires {
   Time epoch_time_;
   Window window_ = 0;
   Tick window_start_ = 0;
-  Tick earliest_crossing_ = 0;
-  std::span<const Event> left_in_switches_;
-  std::span<const Event> left_at_workers_;
+  Tick earliest_crossing_ = INT64_MAX;
+  Tick next_departure_ = INT64_MAX;  ///< From a queue.
+  std::span<const Event> deferred_in_switches_;
+  std::span<const Event> deferred_at_workers_;
   std::span<Batch> outgoing_;
   std::vector<Arrival>* arrivals_ = nullptr;
 };

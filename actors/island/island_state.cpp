@@ -1,0 +1,40 @@
+#include "actors/island/island_state.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "actors/runtime.hpp"
+#include "dispatch/dispatcher.hpp"
+
+namespace trainyard {
+
+IslandContext::IslandContext(ActorRuntime& runtime, const Scenario& run_scenario,
+                             const IslandOptions& options)
+    : system(runtime.system().system),
+      scenario(run_scenario),
+      scheduler(scenario.scheduler()),
+      interests(options.interests),
+      reports_progress(is_preemptive(scenario.settings)),
+      setups(scenario, interests) {
+  wall_clock.origin -= std::chrono::nanoseconds(options.elapsed_ns);
+  wall_clock.spans_left = static_cast<int64_t>(interests.wall_spans);
+  const Settings& settings = scenario.settings;
+  if (settings.network.model != NetworkModel::packet) return;
+  ThreadPool& pool = pool_of(system);
+  packets.emplace(PacketSetup{
+      settings, *scenario.topology,
+      Partition(settings, *scenario.topology, std::clamp(options.threads, 1U, settings.cluster.racks)),
+      scheduler.uses_priorities, options.force_parallel, pool, wall_clock});
+}
+
+IslandState::IslandState(IslandContext& run_context)
+    : context(run_context), wall_log(context.wall_clock), actors(context.system, wall_log) {
+  if (context.scenario.settings.training.fast_forward) fast_forward.emplace(context.scenario.jobs.size());
+}
+
+void IslandState::tell_scheduler(const SchedulerNews& item) {
+  news.push_back(item);
+  if (!std::exchange(decision_due, true)) events.push(IslandEvent::of(now(), EventKind::decide, nullptr, 0));
+}
+
+}  // namespace trainyard

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "lifecycle/launch.hpp"
+#include "results/observer.hpp"
+#include "workload/scenario.hpp"
+
+namespace trainyard {
+
+/// Where each job stands between submission and finish, and its record. It tells an observer of every change.
+class JobTable {
+ public:
+  enum class Stage : uint8_t { unsubmitted, waiting, running, finished };
+
+  /// `scenario` and `observer`, which may be null, must outlive it.
+  JobTable(const Scenario& scenario, Observer* observer);
+
+  void submit(JobId job, Time now);
+
+  /// Returns when its work begins, which is after any restart overhead.
+  Time start(JobId job, const Allocation& allocation, Time now);
+
+  /// Enters what a job with processes has done in one launch.
+  void enter(const Departure& departure);
+
+  void preempt(JobId job, Time now);
+  void finish(JobId job, Time now);
+
+  /// Notes how far a running job has come, for `share_done`.
+  void note_progress(JobId job, uint64_t iterations);
+
+  Stage stage(JobId job) const { return stages_[job]; }
+  JobRecord& record(JobId job) { return records_[job]; }
+
+  /// What is left of the length of a job without processes.
+  Time time_left(JobId job, Time now) const;
+
+  bool all_finished() const { return foreground_left_ == 0; }
+  uint64_t finished_jobs() const { return finished_jobs_; }
+  uint64_t running_jobs() const { return running_jobs_; }
+  uint64_t running_in_background() const { return running_in_background_; }
+  bool only_endless_jobs_run() const { return running_endless_ == running_jobs_; }
+
+  /// The share of the work that is done, for a progress bar.
+  double share_done() const { return work_ > 0 ? work_done_ / work_ : 1; }
+
+  /// Who waits for GPUs, a line each.
+  std::vector<std::string> describe_queue() const;
+
+  std::vector<JobRecord> take_records() { return std::move(records_); }
+  Preemptions take_preemptions() { return std::move(preemptions_); }
+
+ private:
+  /// A job from its first start to its finish.
+  struct Started {
+    Time since;
+    Time working_since;
+    Time elapsed;                  ///< Of a fixed length, up to the last preemption.
+    uint64_t iterations_seen = 0;  ///< In `work_done_`.
+  };
+
+  void stop(JobId job, Time now);
+
+  const Scenario& scenario_;
+  Observer* observer_;
+  std::vector<JobRecord> records_;
+  Preemptions preemptions_;
+  std::vector<Stage> stages_;
+  std::vector<std::unique_ptr<Started>> started_;
+  uint64_t foreground_left_ = 0;
+  uint64_t finished_jobs_ = 0;
+  uint64_t running_jobs_ = 0;
+  uint64_t running_in_background_ = 0;
+  uint64_t running_endless_ = 0;
+  double work_ = 0;
+  double work_done_ = 0;
+};
+
+}  // namespace trainyard

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "lifecycle/job_setup.hpp"
+
+namespace trainyard {
+
+/// Prepares the launches of jobs with processes, and keeps what outlasts a launch in the network: the switch
+/// memory that is held, and the links' totals.
+class Launcher {
+ public:
+  /// `scenario` must outlive it.
+  Launcher(const Scenario& scenario, const Interests& interests);
+
+  const JobSetups& setups() const { return setups_; }
+
+  /// The job goes on from `record`, on its GPUs, at `begin`.
+  Launch prepare(JobId job, JobId draws_as, const JobRecord& record, Time begin);
+
+  /// The job's switch memory is free from now on.
+  void release(JobId job);
+
+  void count(const Departure& departure);
+  void count(std::span<const PortCounts> freed_ports);
+
+  /// By link number, once all jobs have departed.
+  std::vector<LinkRecord> link_records() const;
+
+ private:
+  const Scenario& scenario_;
+  JobSetups setups_;
+  Planner planner_;
+  bool needs_all_plans_;
+  uint32_t launches_ = 0;
+  CommunicatorId communicators_ = 0;
+  std::unordered_map<JobId, SwitchSlots> slots_;
+  std::vector<PlannedPackets> planned_;  ///< By link.
+  std::vector<PortCounts> ports_;        ///< By link, in the packet network.
+};
+
+}  // namespace trainyard

@@ -1,0 +1,1 @@
+trainyard_folder(shards USES network results LINKS Threads::Threads)

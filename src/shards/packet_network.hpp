@@ -1,0 +1,98 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "core/thread_budget.hpp"
+#include "network/fabric.hpp"
+#include "network/packet/partition.hpp"
+#include "network/port_counts.hpp"
+#include "results/wall_log.hpp"
+
+namespace trainyard {
+
+/// An island's event loop, as its packet network sees it. Only the thread that calls the network calls it.
+class HostSide {
+ public:
+  virtual ~HostSide() = default;
+
+  /// The time of its next event, or Time::never().
+  virtual Time next_time() const = 0;
+
+  /// Handles its events before `end`, which may declare, start and set priorities. False if it has had to
+  /// stop short of `end`.
+  virtual bool run_before(Time end) = 0;
+
+  /// Takes note of arrivals, in any order. All are later than the events that it has handled. It must not
+  /// call the network.
+  virtual void expect(std::span<const Arrival> arrivals) = 0;
+};
+
+/// What all the packet networks of a run have in common. It must outlive them.
+struct PacketSetup {
+  const Settings& settings;
+  const Topology& topology;
+  Partition partition;
+  bool priorities = false;  ///< Whether the scheduler sets any.
+  /// Gives every shard a thread of its own in every window, whatever the budget and the events. For tests.
+  bool force_parallel = false;
+  ThreadBudget& threads;
+  WallClock& wall_clock;
+};
+
+/// What a packet network has done since it was last asked.
+struct PacketAccount {
+  /// Of the links that no open communicator uses any more. What waited in their ports counts as sent.
+  std::vector<PortCounts> freed_ports;
+  uint64_t accepted = 0;  ///< With a timeout: the contributions that switches have aggregated.
+  uint32_t shards = 0;    ///< The most that it has had.
+  uint64_t windows = 0;
+  uint64_t parallel_windows = 0;
+  uint64_t events = 0;           ///< Of packets.
+  uint64_t critical_events = 0;  ///< The sum over windows of the busiest shard's.
+  uint64_t commands = 0;
+  double helper_seconds = 0;  ///< The work of borrowed threads.
+  double waiting_seconds = 0;
+  std::vector<WallSpan> wall_spans;
+};
+
+/// One island's packet network. It has a shard for each part of the run's partition that its links touch,
+/// and steps them through windows, on as many threads as it can borrow.
+///
+/// `declare`, `start` and `set_priority` wait until their window is run. `open`, `close` and `take_over` need
+/// a `pause` at their time first; `take_over` needs it of both networks.
+class PacketNetwork final : public Fabric {
+ public:
+  explicit PacketNetwork(const PacketSetup& setup);
+  ~PacketNetwork() override;
+
+  /// No arrival that it has yet to announce is earlier, unless a command comes. The hosts may handle their
+  /// events before this time without it.
+  Time next_arrival() const;
+
+  /// Runs the hosts and the packets, window by window. It returns after a few hundred windows, when the hosts
+  /// stop short, or when neither has anything more to do up to and including `until`.
+  void run(HostSide& hosts, Time until);
+
+  /// Handles the commands so far and the packets before `at`, which is before `next_arrival()`.
+  void pause(Time at, HostSide& hosts);
+
+  /// Tells it what the ports of the next communicators have done before. It ignores ports that it has.
+  void inherit(std::span<const PortCounts> ports);
+
+  void open(CommunicatorId id, std::shared_ptr<const RoutedPlan> plan) override;
+  void close(Time at, CommunicatorId id) override;
+  void declare(CommunicatorId id, uint64_t elements) override;
+  void start(Time at, CommunicatorId id, MemberId member) override;
+  void set_priority(Time at, CommunicatorId id, uint32_t priority) override;
+  void take_over(Time at, Fabric& other, std::span<const CommunicatorId> ids) override;
+
+  PacketAccount take_account();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace trainyard

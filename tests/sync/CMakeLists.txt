@@ -1,1 +1,0 @@
-trainyard_tests(sync USES actors)
