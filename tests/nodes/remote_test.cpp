@@ -39,13 +39,15 @@ TEST(Nodes, GiveTheLocalResultsOfRandomExperiments) {
   const std::array models = {NetworkModel::packet, NetworkModel::flow, NetworkModel::ideal};
   std::map<NetworkModel, uint64_t> replays;
   const std::atomic<bool> stop = false;
-  for (uint32_t index = 0; index < 60; ++index) {
+  for (uint32_t index = 0; index < 100; ++index) {
     SCOPED_TRACE(index);
     Rig rig;
     roll(rig, index);
     scatter_more_jobs(rig, index);
     if (!rig.settings.network.retransmission_timeout)
       rig.settings.network.model = models[index / 7 % models.size()];
+    // In the ideal network, only a scheduler's priorities join jobs.
+    if (rig.settings.network.model == NetworkModel::ideal) rig.settings.collective.scheduler = "sincronia";
     const Outcome local = rig.run();
     const std::string expected = fingerprint(local, rig.witness);
     scenario = std::make_shared<const Scenario>(rig.scenario);
