@@ -29,7 +29,8 @@ class TrafficTally {
   /// Credits `skipped` iterations with what was expected of the `simulated` whole ones so far.
   void credit(uint64_t skipped, uint64_t simulated);
 
-  /// Appends their packets to `links`, where a link may come several times, and returns the number that left workers.
+  /// Appends their packets to `links`, where a link may come several times, and returns the number that left
+  /// workers.
   uint64_t book(const RoutedPlan& plan, std::vector<LinkPackets>& links) const;
 
  private:

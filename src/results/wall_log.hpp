@@ -26,7 +26,9 @@ class WallLog {
   explicit WallLog(WallClock& clock) : clock_(&clock) {}
 
   /// The beginning of a span, for `add`. The clock is read only while spans are wanted.
-  double begin() const { return clock_->spans_left.load(std::memory_order_relaxed) > 0 ? clock_->now() : off; }
+  double begin() const {
+    return clock_->spans_left.load(std::memory_order_relaxed) > 0 ? clock_->now() : off;
+  }
 
   /// Adds a span that ends now.
   void add(double begin, ActorKind actor, uint32_t index, RankId rank, WallSpan::Activity activity) {
