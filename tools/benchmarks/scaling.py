@@ -114,8 +114,8 @@ def project(bench: Bench, case: Case, hand_over: float) -> None:
                  recording.timed.seconds, "s")
     for cores, target in PROJECTED_TARGETS.items():
         simulation, whole = recording.gains(cores, hand_over)
-        bench.report(f"    PROJECTION for {cores} cores: the command gains {whole:.1f}x, its simulation", simulation, "x",
-                     at_least=None if case.is_hostile else target)
+        bench.report(f"    PROJECTION for {cores} cores: the command gains {whole:.1f}x, its simulation",
+                     simulation, "x", at_least=None if case.is_hostile else target)
 
 
 def run(bench: Bench) -> None:
