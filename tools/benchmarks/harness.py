@@ -76,7 +76,8 @@ class Bench:
         """The slower of two separate runs at once. They share nothing, so two threads can hardly do better."""
         benches = [Bench(self.program, self.scratch / side, 1, None) for side in ("left", "right")]
         with ThreadPoolExecutor(2) as pool:
-            runs = list(pool.map(lambda bench: bench.run(experiment, *settings), benches))
+            futures = [pool.submit(bench.run, experiment, *settings) for bench in benches]
+        runs: list[Run] = [future.result() for future in futures]
         return max(runs, key=lambda timed: timed.seconds)
 
     def fastest(self, *commands: Callable[[], Run]) -> list[Run]:
