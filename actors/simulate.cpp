@@ -8,6 +8,7 @@
 #include "actors/nodes/remote_islands.hpp"
 #include "actors/runtime.hpp"
 #include "actors/task_clock.hpp"
+#include "core/errors.hpp"
 
 namespace trainyard {
 namespace {

@@ -109,10 +109,11 @@ Orders& IslandCoordinator::change(IslandView& island, Time now) {
 /// orders.
 void IslandCoordinator::send_changes() {
   std::unordered_set<IslandId> granted;
-  for (auto orders = changes_.rbegin(); orders != changes_.rend(); ++orders) {
-    const bool is_last = changes_.size() == 1 || granted.insert(orders->island).second;
-    orders->grant =
-        is_last ? lookahead_.grant_for(islands_.at(orders->island)) : Grant{orders->at - Time::ps(1)};
+  for (size_t place = changes_.size(); place-- > 0;) {
+    Orders& orders = changes_[place];
+    const bool is_last = changes_.size() == 1 || granted.insert(orders.island).second;
+    orders.grant =
+        is_last ? lookahead_.grant_for(islands_.at(orders.island)) : Grant{orders.at - Time::ps(1)};
   }
   for (Orders& orders : changes_) {
     IslandView& island = islands_.at(orders.island);
