@@ -140,11 +140,18 @@ class QuietClock : public caf::detail::thread_safe_actor_clock {
   /// A timeout that outlives its actor finds a closed mailbox.
   void cancel_timeouts(caf::abstract_actor* /*ended*/) override {}
 
-  /// The steady clock as of the kernel's last tick, a few milliseconds ago at most.
+  /// The steady clock as of the kernel's next tick, a few milliseconds ahead at most. If it lagged, the
+  /// timer's thread would spin until it caught up.
   time_point now() const noexcept override {
+    static const auto tick = read(clock_getres);
+    return time_point(read(clock_gettime) + tick);
+  }
+
+ private:
+  static std::chrono::nanoseconds read(int (*function)(clockid_t, timespec*)) {
     timespec time{};
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
-    return time_point(std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec));
+    function(CLOCK_MONOTONIC_COARSE, &time);
+    return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
   }
 };
 

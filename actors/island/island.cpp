@@ -27,7 +27,8 @@ Island::Halt Island::run(Time until) {
 Island::Halt Island::run_slice() {
   constexpr int events_per_slice = 1024;
   for (int events = 0; events < events_per_slice; ++events) {
-    if (state_.records_size >= records_per_report) return Halt::records;
+    // A departure and the split that it causes must come in one report.
+    if (state_.records_size >= records_per_report && departed_launch_ == 0) return Halt::records;
     const Time next = next_event();
     if (departed_launch_ != 0 && next > now()) return Halt::departure;
     if (next > until_ && departed_launch_ == 0) return Halt::done;

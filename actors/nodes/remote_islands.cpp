@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <mutex>
 #include <thread>
+#include <utility>
 
 #include "actors/nodes/fleet.hpp"
 #include "actors/nodes/report_check.hpp"

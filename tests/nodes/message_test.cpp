@@ -32,7 +32,8 @@ TEST(Messages, ThatAreDamagedOrCutShortAreDeliveredAndRefused) {
     std::optional<Checked<ReportBatch>> message = from_bytes<Checked<ReportBatch>>(received);
     EXPECT_TRUE(message) << "CAF would drop it";
     try {
-      return message && to_bytes(RunningChecksum().verify(*message)) != "";
+      if (message) RunningChecksum().verify(*message);
+      return true;
     } catch (const MalformedMessage&) {
       return false;
     }

@@ -120,7 +120,8 @@ TEST_F(NodeTest, OutlivesOrdersThatAreDamagedButPassTheChecksum) {
     int obeyed = 0;
     for (int trial = 0; trial < 400; ++trial) {
       std::string bytes = to_bytes(merging_run());
-      bytes[random() % bytes.size()] ^= static_cast<char>(1 << random() % 8);
+      char& damaged = bytes[random() % bytes.size()];
+      damaged = static_cast<char>(damaged ^ 1 << random() % 8);
       open();
       try {
         client.obey(from_bytes<OrderBatch>(bytes).value_or(OrderBatch()));
