@@ -20,8 +20,8 @@ void Stint::announce(unsigned side) {
   arrivals.clear();
 }
 
-void Stint::run_alone() {
-  while (counts.windows < most_windows && position.next() < limit) {
+void Stint::run_alone(uint64_t windows) {
+  while (counts.windows < windows && position.next() < limit) {
     const Window window = position.next();
     check_not_past(position, window);
     if (position.hosts_due()) {

@@ -59,7 +59,7 @@ struct Stint {
   StintCounts counts;
   bool stopped_short = false;
 
-  void run_alone();
+  void run_alone(uint64_t windows);
 
   /// Rethrows what the hosts or any shard throw.
   void run_together(ThreadTeam& team, uint32_t threads);

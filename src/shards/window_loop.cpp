@@ -57,7 +57,9 @@ void WindowLoop::run_stint(Stint& stint) {
                       stint.limit - position_.next() >= least_parallel_windows;
   const Loan loan(setup_.threads, wanted ? shards - 1 : 0);
   const uint32_t threads = forced ? shards : loan.count() + 1;
-  threads > 1 ? stint.run_together(team_, threads) : stint.run_alone();
+  // The threads that it could not get may have been busy for only a moment, so it soon asks again.
+  const uint64_t windows_alone = wanted ? least_parallel_windows : Stint::most_windows;
+  threads > 1 ? stint.run_together(team_, threads) : stint.run_alone(windows_alone);
 
   const StintCounts& counts = stint.counts;
   policy_.observe(counts, threads);
