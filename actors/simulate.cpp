@@ -59,9 +59,9 @@ void tell_wall_spans(std::vector<WallSpan>& spans, uint64_t most, std::span<Obse
 
 Outcome simulate(ActorRuntime& runtime, const Scenario& scenario, const RunOptions& options) {
   if (options.stop != nullptr && *options.stop) throw Interrupted();
-  TaskLog tasks;
-  Run run{runtime, scenario, options, interests_of(options.observers),
-          options.task_graph.empty() ? nullptr : &tasks};
+  std::optional<TaskLog> tasks;
+  if (!options.task_graph.empty()) tasks.emplace(options.task_graph);
+  Run run{runtime, scenario, options, interests_of(options.observers), tasks ? &*tasks : nullptr};
   run.wall_clock.spans_left = static_cast<int64_t>(run.interests.wall_spans);
   run_actors(run);
   if (run.error) std::rethrow_exception(run.error);
@@ -73,7 +73,7 @@ Outcome simulate(ActorRuntime& runtime, const Scenario& scenario, const RunOptio
         std::max(engine.threads, std::min(engine.shards, pool_of(runtime.system().system).size()));
   engine.threads = options.fleet != nullptr ? 1 : std::min(engine.threads, options.threads);
   if (!run.wall_spans.empty()) tell_wall_spans(run.wall_spans, run.interests.wall_spans, options.observers);
-  if (run.tasks != nullptr) tasks.write(options.task_graph);
+  if (tasks) tasks->write();
   return std::move(run.outcome);
 }
 

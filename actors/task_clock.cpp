@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "results/csv_row.hpp"
-#include "results/output_file.hpp"
 
 namespace trainyard {
 namespace {
@@ -30,14 +29,13 @@ uint64_t TaskLog::add(const Task& task) {
   return tasks_.size();
 }
 
-void TaskLog::write(const std::filesystem::path& file) const {
-  OutputFile output(file);
-  output.write("task,nanoseconds,previous,cause\n");
+void TaskLog::write() {
+  file_.write("task,nanoseconds,previous,cause\n");
   CsvRow row;
   uint64_t number = 0;
   for (const Task& task : tasks_)
-    output.write(row.count(++number).count(task.nanoseconds).count(task.previous).count(task.cause).end());
-  output.close();
+    file_.write(row.count(++number).count(task.nanoseconds).count(task.previous).count(task.cause).end());
+  file_.close();
 }
 
 void TaskClock::pause() {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "actors/protocol.hpp"
+#include "results/output_file.hpp"
 
 namespace trainyard {
 
@@ -18,13 +19,17 @@ class TaskLog {
     uint64_t cause = 0;     ///< That sent the message which it needed.
   };
 
+  /// Opens the file at once, so that a wrong path does not cost a whole run.
+  explicit TaskLog(const std::filesystem::path& file) : file_(file) {}
+
   /// Returns the task's number. Any thread may call it.
   uint64_t add(const Task& task);
 
   /// As CSV.
-  void write(const std::filesystem::path& file) const;
+  void write();
 
  private:
+  OutputFile file_;
   std::mutex mutex_;
   std::vector<Task> tasks_;
 };
