@@ -7,9 +7,10 @@
 #include "network/flow/traffic.hpp"
 
 namespace trainyard::flow {
-namespace {
 
 using Mode = Stream::Mode;
+
+namespace {
 
 /// Moves the collectives of the streams that are in `mode`, and returns their new tickets by their old ones.
 /// The result is empty if there are none.
