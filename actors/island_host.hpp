@@ -41,6 +41,7 @@ class IslandHost {
 struct IslandOptions {
   Interests interests;  ///< Of all observers together.
   uint32_t threads = 1;
+  uint32_t shards = 0;
   bool force_parallel = false;
   uint64_t elapsed_ns = 0;  ///< Since the run began, for wall spans.
 };

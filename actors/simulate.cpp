@@ -26,7 +26,8 @@ Interests interests_of(std::span<Observer* const> observers) {
 HostFactory host_for(const std::shared_ptr<Run>& run) {
   return [run](std::shared_ptr<ReportSink> sink) -> std::shared_ptr<IslandHost> {
     const RunOptions& options = run->options;
-    const IslandOptions island_options{run->interests, options.threads, options.force_parallel,
+    const IslandOptions island_options{run->interests, options.threads, options.shards,
+                                       options.force_parallel,
                                        static_cast<uint64_t>(run->wall_clock.now() * 1e9)};
     if (options.fleet != nullptr)
       return nodes::host_islands_on(*options.fleet, run->scenario, island_options, std::move(sink));

@@ -42,6 +42,7 @@ struct Fleet;
 /// How to run a simulation. Nothing here changes its results.
 struct RunOptions {
   uint32_t threads = 1;  ///< For a packet island's shards and for solo runs. Islands use the runtime's.
+  uint32_t shards = 0;   ///< Of each packet island; 0 for as many as are worth it.
   /// Runs islands beside the dispatcher, and every shard on a thread of its own, however little work they
   /// have. For tests.
   bool force_parallel = false;

@@ -41,7 +41,8 @@ class Places {
         if (has_jobs()) job = find();
       --searching_;
       if (job == nullptr) {
-        give_back(1);
+        ++free_;
+        wake_if_needed();
         continue;
       }
       --jobs_;
@@ -50,17 +51,8 @@ class Places {
     }
   }
 
-  uint32_t borrow(uint32_t count) {
-    const std::lock_guard lock(mutex_);
-    const uint32_t lent = has_jobs() ? 0 : std::min<uint32_t>(count, free_);
-    free_ -= lent;
-    return lent;
-  }
-
-  void give_back(uint32_t count) {
-    free_ += count;
-    wake_if_needed();
-  }
+  /// The threads that would be left without a job.
+  uint32_t idle() const { return static_cast<uint32_t>(std::max<int64_t>(free_ + searching_ - jobs_, 0)); }
 
  private:
   void take() {
@@ -176,8 +168,7 @@ class PoolScheduler final : public WakingWorkStealing::Pool, public ThreadPool {
 
   uint32_t size() const override { return static_cast<uint32_t>(num_workers()); }
   bool has_waiting_work() const override { return places_->has_jobs(); }
-  uint32_t borrow(uint32_t count) override { return places_->borrow(count); }
-  void give_back(uint32_t count) override { places_->give_back(count); }
+  uint32_t idle() const override { return places_->idle(); }
 
   void run_last(std::function<void()> work) override {
     WakingWorkStealing::nearest_thread(this)->external_enqueue(new PlainJob(std::move(work)));

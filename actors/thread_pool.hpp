@@ -1,13 +1,13 @@
 #pragma once
 
 #include <caf/fwd.hpp>
-#include <functional>
 
 #include "core/thread_budget.hpp"
 
 namespace trainyard {
 
-/// The threads of CAF's work-stealing scheduler. One that has nothing to do lends its place in the budget.
+/// The threads of CAF's work-stealing scheduler. An actor that wants to give way uses `run_last`, since a
+/// message to itself would not let others go first.
 class ThreadPool : public ThreadBudget {
  public:
   /// An actor that has worked for this long gives way to those that wait. Shorter slices would balance the
@@ -18,9 +18,6 @@ class ThreadPool : public ThreadBudget {
 
   /// Whether some actor waits for a thread.
   virtual bool has_waiting_work() const = 0;
-
-  /// Calls `work` after what is waiting now. An actor's message to itself would not let others go first.
-  virtual void run_last(std::function<void()> work) = 0;
 };
 
 /// Makes a ThreadPool the system's scheduler.

@@ -32,11 +32,12 @@ Island::Halt Island::run_slice() {
     const Time next = next_event();
     if (departed_launch_ != 0 && next > now()) return Halt::departure;
     if (next > until_ && departed_launch_ == 0) return Halt::done;
-    if (has_news()) return Halt::news;
     if (packets_ != nullptr && packets_->next_arrival() == next) {
       packets_->run(*this, until_);
       break;
     }
+    // Not before the packets have had their turn, since how far they have come depends on their shards.
+    if (has_news()) return Halt::news;
     if (next < next_time() ||
         (control_fabric_ != nullptr && state_.events.next().kind() > EventKind::advance_network &&
          control_fabric_->next_time() == next))
@@ -59,15 +60,12 @@ bool Island::has_news() const {
 }
 
 // A job that finishes changes the network, which cannot be done while shards run.
-bool Island::run_before(Time end) {
-  while (next_time() < end) {
-    const IslandEvent& next = state_.events.next();
-    if (next.at > until_ || next.kind() == EventKind::finish || state_.records_size >= records_per_report ||
-        has_news())
-      return false;
-    handle_event();
-  }
-  return end <= until_ + Time::ps(1);
+bool Island::handle_next() {
+  if (state_.events.next().kind() == EventKind::finish || state_.records_size >= records_per_report ||
+      has_news())
+    return false;
+  handle_event();
+  return true;
 }
 
 void Island::expect(std::span<const Arrival> arrivals) {
@@ -147,6 +145,9 @@ void Island::account_for(PacketNetwork& packets) {
                             .parallel_windows = account.parallel_windows,
                             .events = account.events,
                             .critical_events = account.critical_events,
+                            .crossings = account.crossings,
+                            .shard_seconds = account.shard_seconds,
+                            .critical_shard_seconds = account.critical_shard_seconds,
                             .waiting_seconds = account.waiting_seconds,
                             .work_seconds = account.helper_seconds});
 }

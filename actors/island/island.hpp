@@ -52,7 +52,7 @@ class Island final : private HostSide {
   using Jobs = std::vector<std::unique_ptr<TrainingJob>>;
 
   Time next_time() const override { return state_.events.next_time(); }
-  bool run_before(Time end) override;
+  bool handle_next() override;
   void expect(std::span<const Arrival> arrivals) override;
 
   Time next_event() const;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "actors/runtime.hpp"
+#include "actors/simulate.hpp"
 #include "dispatch/dispatcher.hpp"
 
 namespace trainyard {
@@ -20,11 +21,15 @@ IslandContext::IslandContext(ActorRuntime& runtime, const Scenario& run_scenario
   wall_clock.spans_left = static_cast<int64_t>(interests.wall_spans);
   const Settings& settings = scenario.settings;
   if (settings.network.model != NetworkModel::packet) return;
-  ThreadPool& pool = pool_of(system);
   packets.emplace(PacketSetup{
-      settings, *scenario.topology,
-      Partition(settings, *scenario.topology, std::clamp(options.threads, 1U, settings.cluster.racks)),
-      scheduler.uses_priorities, options.force_parallel, pool, wall_clock});
+      .parameters = {settings, *scenario.topology, scheduler.uses_priorities},
+      .budget = pool_of(system),
+      .wall_clock = wall_clock,
+      .shards = std::max(options.shards > 0 ? options.shards : options.threads, 1U),
+      // Threads that share a core would take turns at every barrier.
+      .threads = options.force_parallel ? options.threads : std::clamp(options.threads, 1U, usable_cores()),
+      .fixes_shards = options.shards > 0 || options.force_parallel,
+      .force_parallel = options.force_parallel});
 }
 
 IslandState::IslandState(IslandContext& run_context)

@@ -65,7 +65,7 @@ TRAINYARD_INSPECT(PortCounts, link, packets, drops, repeats, peak_queue, next_lo
 TRAINYARD_INSPECT(TaskMark, task, path_ns)
 TRAINYARD_INSPECT(Grant, until, stops_at_finish)
 TRAINYARD_INSPECT(Interests, iterations, work_spans, chunks, wall_spans)
-TRAINYARD_INSPECT(IslandOptions, interests, threads, force_parallel, elapsed_ns)
+TRAINYARD_INSPECT(IslandOptions, interests, threads, shards, force_parallel, elapsed_ns)
 
 template <Codec Inspector>
 caf::error inspect(Inspector& f, Launch& x) {
@@ -106,11 +106,14 @@ TRAINYARD_INSPECT(EngineStatistics::Messages, dispatcher, process, scheduler, wo
 
 template <Codec Inspector>
 caf::error inspect(Inspector& f, EngineStatistics& x) {
-  auto& [threads, shards, windows, parallel_windows, events, critical_events, waiting_seconds, wall_seconds,
-         peak_islands, work_seconds, critical_path_seconds, messages] = x;
-  if (caf::error error = inspect_bits(f, waiting_seconds, wall_seconds, work_seconds, critical_path_seconds))
+  auto& [threads, shards, windows, parallel_windows, events, critical_events, crossings, shard_seconds,
+         critical_shard_seconds, waiting_seconds, wall_seconds, peak_islands, work_seconds,
+         critical_path_seconds, messages] = x;
+  if (caf::error error = inspect_bits(f, shard_seconds, critical_shard_seconds, waiting_seconds, wall_seconds,
+                                      work_seconds, critical_path_seconds))
     return error;
-  return f(threads, shards, windows, parallel_windows, events, critical_events, peak_islands, messages);
+  return f(threads, shards, windows, parallel_windows, events, critical_events, crossings, peak_islands,
+           messages);
 }
 
 template <Codec Inspector>

@@ -47,8 +47,8 @@ void check_seconds(double seconds, double from = 0) {
 
 void check_effort(const Report::Effort& effort, const Scenario& scenario) {
   const EngineStatistics& engine = effort.engine;
-  for (const double seconds :
-       {engine.waiting_seconds, engine.wall_seconds, engine.work_seconds, engine.critical_path_seconds})
+  for (const double seconds : {engine.shard_seconds, engine.critical_shard_seconds, engine.waiting_seconds,
+                               engine.wall_seconds, engine.work_seconds, engine.critical_path_seconds})
     check_seconds(seconds, -longest_wall_seconds);  // A difference of two clocks may be below 0.
   for (const WallSpan& span : effort.wall_spans) {
     check_seconds(span.begin);

@@ -143,6 +143,12 @@ int run_program(int argc, char** argv, const Extensions& extensions) {
                   "Write the run's pieces of work, and what each waited for, as CSV")
       ->type_name("FILE")
       ->excludes("--nodes");
+  run_app
+      .add_option("--shards", run.shards,
+                  "Cut each packet island into this many shards, whatever the threads")
+      ->check(CLI::Range(1, most_threads).description(""))
+      ->type_name("N")
+      ->excludes("--nodes");
 
   SweepFlags sweep;
   add_sweep_command(app, sweep, extensions);

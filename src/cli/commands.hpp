@@ -29,7 +29,9 @@ struct RunFlags {
   bool force = false;
   std::vector<std::string> node_addresses;
   nodes::TlsFiles tls;
-  std::string task_graph;  ///< Only for a single run.
+  // Only for a single run.
+  std::string task_graph;
+  uint32_t shards = 0;
 
   std::string folder(const std::string& name) const { return out.empty() ? "results/" + name : out; }
 };

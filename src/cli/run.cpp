@@ -43,6 +43,7 @@ void run_command(const RunFlags& flags, const Extensions& extensions) {
 
   ProgressBar bar;
   RunOptions options{.threads = flags.threads,
+                     .shards = flags.shards,
                      .stop = &stop_requested(),
                      .fleet = fleet.get(),
                      .task_graph = flags.task_graph};

@@ -1,18 +1,20 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 
 namespace trainyard {
 
-/// The threads that a program may keep busy. Work that brings helper threads borrows their places here.
+/// The threads that a program may keep busy.
 class ThreadBudget {
  public:
   virtual ~ThreadBudget() = default;
 
-  /// Takes up to `count` places that are idle now, and returns how many. It never waits.
-  virtual uint32_t borrow(uint32_t count) = 0;
+  /// How many have nothing to do now.
+  virtual uint32_t idle() const = 0;
 
-  virtual void give_back(uint32_t count) = 0;
+  /// Has one of them call `work`, after what is waiting now.
+  virtual void run_last(std::function<void()> work) = 0;
 };
 
 }  // namespace trainyard

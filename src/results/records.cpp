@@ -11,6 +11,9 @@ void EngineStatistics::add(const EngineStatistics& part) {
   parallel_windows += part.parallel_windows;
   events += part.events;
   critical_events += part.critical_events;
+  crossings += part.crossings;
+  shard_seconds += part.shard_seconds;
+  critical_shard_seconds += part.critical_shard_seconds;
   waiting_seconds += part.waiting_seconds;
   work_seconds += part.work_seconds;
   messages.dispatcher += part.messages.dispatcher;

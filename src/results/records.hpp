@@ -44,8 +44,11 @@ struct EngineStatistics {
   uint64_t windows = 0;
   uint64_t parallel_windows = 0;  ///< Those worth more than one thread.
   uint64_t events = 0;
-  uint64_t critical_events = 0;  ///< All but those of shards that were not their window's busiest.
-  double waiting_seconds = 0;    ///< Summed over threads.
+  uint64_t critical_events = 0;       ///< All but those of shards that were not their window's busiest.
+  uint64_t crossings = 0;             ///< Events that went from one shard to another.
+  double shard_seconds = 0;           ///< The work of shards, in windows that had several.
+  double critical_shard_seconds = 0;  ///< That of each such window's slowest.
+  double waiting_seconds = 0;         ///< Summed over threads.
   double wall_seconds = 0;
   uint64_t peak_islands = 0;
   double work_seconds = 0;           ///< Of all actors and shards.

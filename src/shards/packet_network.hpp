@@ -6,7 +6,7 @@
 
 #include "core/thread_budget.hpp"
 #include "network/fabric.hpp"
-#include "network/packet/partition.hpp"
+#include "network/packet/parameters.hpp"
 #include "network/port_counts.hpp"
 #include "results/wall_log.hpp"
 
@@ -20,9 +20,8 @@ class HostSide {
   /// The time of its next event, or Time::never().
   virtual Time next_time() const = 0;
 
-  /// Handles its events before `end`, which may declare, start and set priorities. False if it has had to
-  /// stop short of `end`.
-  virtual bool run_before(Time end) = 0;
+  /// Handles its next event, which may declare, start and set priorities. False if it cannot do so now.
+  virtual bool handle_next() = 0;
 
   /// Takes note of arrivals, in any order. All are later than the events that it has handled. It must not
   /// call the network.
@@ -31,14 +30,14 @@ class HostSide {
 
 /// What all the packet networks of a run have in common. It must outlive them.
 struct PacketSetup {
-  const Settings& settings;
-  const Topology& topology;
-  Partition partition;
-  bool priorities = false;  ///< Whether the scheduler sets any.
-  /// Gives every shard a thread of its own in every window, whatever the budget and the events. For tests.
-  bool force_parallel = false;
-  ThreadBudget& threads;
+  packet::Parameters parameters;
+  ThreadBudget& budget;
   WallClock& wall_clock;
+  uint32_t shards = 1;        ///< The most that a network is cut into.
+  uint32_t threads = 1;       ///< The most that run them.
+  bool fixes_shards = false;  ///< Keeps that many shards, whatever they are worth.
+  /// For tests: starts threads outside the budget, waits for them, and cuts anew every few windows.
+  bool force_parallel = false;
 };
 
 /// What a packet network has done since it was last asked.
@@ -51,14 +50,17 @@ struct PacketAccount {
   uint64_t parallel_windows = 0;
   uint64_t events = 0;           ///< Of packets.
   uint64_t critical_events = 0;  ///< The sum over windows of the busiest shard's.
+  uint64_t crossings = 0;        ///< Events that went from one shard to another.
   uint64_t commands = 0;
-  double helper_seconds = 0;  ///< The work of borrowed threads.
+  double shard_seconds = 0;           ///< The work of shards, while there were several.
+  double critical_shard_seconds = 0;  ///< The sum over those windows of the slowest shard's.
+  double helper_seconds = 0;          ///< The work of borrowed threads.
   double waiting_seconds = 0;
   std::vector<WallSpan> wall_spans;
 };
 
-/// One island's packet network. It has a shard for each part of the run's partition that its links touch,
-/// and steps them through windows, on as many threads as it can borrow.
+/// One island's packet network. It cuts its racks into as many shards as it has idle threads and work for,
+/// and steps them through windows.
 ///
 /// `declare`, `start` and `set_priority` wait until their window is run. `open`, `close` and `take_over` need
 /// a `pause` at their time first; `take_over` needs it of both networks.
@@ -71,7 +73,7 @@ class PacketNetwork final : public Fabric {
   /// events before this time without it.
   Time next_arrival() const;
 
-  /// Runs the hosts and the packets, window by window. It returns after a few hundred windows, when the hosts
+  /// Runs the hosts and the packets, window by window. It returns after a few milliseconds, when the hosts
   /// stop short, or when neither has anything more to do up to and including `until`.
   void run(HostSide& hosts, Time until);
 

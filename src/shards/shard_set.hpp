@@ -1,79 +1,72 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <span>
 #include <unordered_map>
 #include <vector>
 
+#include "network/packet/network.hpp"
+#include "shards/horizons.hpp"
+#include "shards/packet_network.hpp"
+#include "shards/rack_cut.hpp"
 #include "shards/shard.hpp"
 
 namespace trainyard {
 
-/// An island's communicators, compiled into the shards that their links touch. Their steps are numbered in
-/// order of communicator, which breaks ties between packets alike in any island.
-///
-/// It may be changed only in a pause. `window` is always the one that holds the pause.
+/// A network cut into shards, with the horizons that they share. It may be changed only between windows, and
+/// communicators may come and go only in a pause.
 class ShardSet {
  public:
   /// Both must outlive it.
-  ShardSet(const PacketSetup& setup, PacketAccount& account) : setup_(setup), account_(account) {}
+  ShardSet(const PacketSetup& setup, PacketAccount& account);
 
-  /// By rising number. Any change may replace them.
-  std::vector<Shard*> shards() const;
+  packet::Network& network() { return network_; }
+  const packet::Network& network() const { return network_; }
+  Horizons& horizons() { return horizons_; }
+  std::span<const std::unique_ptr<Shard>> shards() const { return shards_; }
+  Shard& shard_of(const packet::Step& step) const { return *shards_[cut_.shard_of(step.rack)]; }
+  const RackCut& cut() const { return cut_; }
 
-  void inherit(std::span<const PortCounts> ports);
-  void open(CommunicatorId id, const std::shared_ptr<const RoutedPlan>& plan, Window window);
-  void close(CommunicatorId id, Window window);
-  void take_over(ShardSet& other, std::span<const CommunicatorId> ids, Window window);
+  /// The number of the next window.
+  uint64_t next_window() { return ++window_; }
 
-  /// Gives `command` to the sessions of `id` that it concerns.
-  void post(CommunicatorId id, Command command);
+  void open(CommunicatorId id, const std::shared_ptr<const RoutedPlan>& plan);
+  void close(CommunicatorId id);
+  void take_over(ShardSet& other, std::span<const CommunicatorId> ids);
 
-  /// Moves the shards' counts and the freed ports to the account.
+  /// Moves everything to new shards.
+  void recut(const RackCut& cut);
+
+  /// Nothing happens before `tick`.
+  void skip_to(packet::Tick tick);
+
+  /// Nothing happens before `epoch`, which becomes the time of tick 0.
+  void move_epoch(Time epoch);
+
+  /// The racks' work since the last call.
+  RackLoads take_loads();
+
+  /// Moves the shards' counts and wall spans to the account.
   void settle();
 
  private:
-  using Shards = std::map<uint32_t, std::unique_ptr<Shard>>;
+  void make_shards();
+  void connect(packet::Session& session);
+  void disconnect(const packet::Session& session);
 
-  /// A communicator's share of one shard.
-  struct Part {
-    uint32_t index = 0;
-    Shard* shard = nullptr;
-    std::vector<LinkId> links;
-    std::unique_ptr<packet::Session> session;
-  };
-
-  struct Communicator {
-    std::shared_ptr<const RoutedPlan> plan;
-    packet::StepId first_step = 0;
-    size_t steps = 0;
-    std::vector<Part> parts;
-  };
-  using Communicators = std::map<CommunicatorId, Communicator>;
-
-  /// Shards that communicators move out of, and what becomes of each of their steps.
-  struct Source {
-    const Shards& shards;
-    std::vector<packet::StepId> new_steps;
-  };
-
-  Shard& shard_at(uint32_t index, Window window);
-  uint32_t shard_of(LinkId link) const;
-  PortCounts take_counts(LinkId link);
-  packet::StepId take_steps(size_t count);
-  void rebuild(Window window, ShardSet* giver = nullptr, std::span<const CommunicatorId> ids = {});
-  void move_in(Communicator& communicator, Source& source, Window window);
-  void tidy(Window window);
+  /// Removes all events from the shards, and returns those of open communicators, each for a single port.
+  std::vector<packet::Event> take_events();
+  void put_events(std::span<const packet::Event> events);
 
   const PacketSetup& setup_;
   PacketAccount& account_;
-  Shards shards_;
-  Communicators communicators_;
-  size_t steps_ = 0;  ///< Those of closed communicators included.
-  size_t live_steps_ = 0;
-  std::unordered_map<LinkId, PortCounts> inherited_;
-  std::map<LinkId, PortCounts> freed_;  ///< Not yet in the account.
+  Horizons horizons_;
+  RackCut cut_;
+  alignas(
+      128) std::vector<std::unique_ptr<Shard>> shards_;  ///< Apart from what changes, since helpers read it.
+  alignas(128) packet::Network network_;
+  std::unordered_map<const packet::Session*, std::vector<Dependency>> dependencies_;
+  uint64_t window_ = 1;
 };
 
 }  // namespace trainyard

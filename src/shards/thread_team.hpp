@@ -1,44 +1,56 @@
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <thread>
-#include <vector>
+
+#include "core/thread_budget.hpp"
+#include "shards/window.hpp"
 
 namespace trainyard {
 
-/// Returns once `counter` has reached `value`, with the seconds that took. It spins briefly and then gives
-/// way, because users run more threads than cores.
-double wait_for(const std::atomic<uint64_t>& counter, uint64_t value);
-
-/// Threads that run one function together, again and again. The caller is member 0, and the others are
-/// started when first needed.
+/// Tasks in the run's budget of threads that help one thread, the leader, with window after window. A helper
+/// joins whenever a thread takes up its task, and stays until it is dismissed. The leader never waits for one
+/// that has not joined.
 class ThreadTeam {
  public:
-  ThreadTeam() = default;
+  /// Does the share of `member`, among so many `members`. The leader is member 0.
+  using Work = std::function<WindowReport(const Window& window, uint32_t member, uint32_t members)>;
+
+  /// Seconds, summed over threads.
+  struct Times {
+    double helping = 0;  ///< At work in helpers.
+    double waiting = 0;
+  };
+
+  /// `budget` must outlive it. `on_wait` is told of each of the leader's waits, in seconds.
+  ThreadTeam(ThreadBudget& budget, Work work, std::function<void(double)> on_wait);
   ~ThreadTeam();
   ThreadTeam(const ThreadTeam&) = delete;
   ThreadTeam& operator=(const ThreadTeam&) = delete;
 
-  /// Calls `work`, which must not throw, on the first `size` members, and returns when all have returned.
-  void run(uint32_t size, const std::function<void(uint32_t member)>& work);
+  /// Asks for idle threads, until it would have so many `members`.
+  void recruit(uint32_t members);
+
+  /// The leader and the helpers that have joined.
+  uint32_t members() const;
+
+  /// Has the first `count` members do their shares, and returns when all are done. Rethrows what one throws.
+  WindowReport run(const Window& window, uint32_t count);
+
+  /// Gives the helpers' threads back.
+  Times dismiss();
 
  private:
-  struct alignas(64) Helper {
-    std::atomic<uint32_t> calls = 0;
-    std::thread thread;
+  struct Shared;
 
-    void call();
-  };
-
-  void serve(const Helper& helper, uint32_t member);
-
-  std::vector<std::unique_ptr<Helper>> helpers_;
-  const std::function<void(uint32_t)>* work_ = nullptr;  ///< Null tells the threads to end.
-  uint64_t returns_due_ = 0;
-  std::atomic<uint64_t> returns_ = 0;
+  ThreadBudget& budget_;
+  Work work_;
+  std::function<void(double)> on_wait_;
+  std::shared_ptr<Shared> shared_;  ///< A task may be taken up after the team has gone.
+  bool is_open_ = false;
+  uint32_t turn_ = 0;
+  double waiting_seconds_ = 0;
 };
 
 }  // namespace trainyard

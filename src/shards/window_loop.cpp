@@ -1,123 +1,121 @@
 #include "shards/window_loop.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include "core/causality.hpp"
 
 namespace trainyard {
 namespace {
 
-/// Threads meet once a window, which costs about as much as this many events.
-constexpr uint64_t meeting_cost = 48;
+using packet::Tick;
 
-/// Fewer windows than this do not pay for waking threads.
-constexpr Window least_parallel_windows = 8;
+/// An epoch lasts about 13 days, which leaves ticks ample room for events far ahead.
+constexpr Time::Ticks epoch_length = Time::Ticks{1} << 60;
 
-/// Places in the budget, for as long as it lives.
-class Loan {
- public:
-  Loan(ThreadBudget& budget, uint32_t wanted)
-      : budget_(budget), count_(wanted > 0 ? budget.borrow(wanted) : 0) {}
-  ~Loan() {
-    if (count_ > 0) budget_.give_back(count_);
-  }
-  Loan(const Loan&) = delete;
-  Loan& operator=(const Loan&) = delete;
+/// Windows are counted in 64 bits, and each may be as short as the quickest link.
+constexpr Time::Ticks most_windows = Time::Ticks{1} << 62;
 
-  uint32_t count() const { return count_; }
-
- private:
-  ThreadBudget& budget_;
-  uint32_t count_;
-};
+/// A few milliseconds of them.
+constexpr int most_host_events = 8192;
 
 }  // namespace
 
-void ThreadPolicy::observe(const StintCounts& stint, uint32_t threads) {
-  sample_.windows += stint.windows;
-  sample_.spare_events += stint.events - stint.critical_events;
-  sample_.seconds += stint.seconds;
-  sample_.working_seconds += stint.seconds * threads - stint.waiting_seconds;
-  if (sample_.windows < Stint::most_windows) return;
-  const Sample sample = std::exchange(sample_, {});
-  // Threads that mostly wait for each other, as on a busy machine, are rested for ever longer.
-  if (sample.seconds > 0) {
-    misses_ = sample.seconds > 0.9 * sample.working_seconds ? std::min(misses_ + 1, 10U) : 0;
-    if (misses_ > 2) rest_ = 1U << (misses_ - 2);
-  }
-  wanted_ = rest_ == 0 && sample.spare_events >= meeting_cost * sample.windows;
-  if (rest_ > 0) --rest_;
-}
-
-void WindowLoop::run_stint(Stint& stint) {
-  const auto shards = static_cast<uint32_t>(shards_.size());
-  const bool forced = setup_.force_parallel && shards > 1;
-  const bool wanted = !forced && shards > 1 && policy_.wants_threads() &&
-                      stint.limit - position_.next() >= least_parallel_windows;
-  const Loan loan(setup_.threads, wanted ? shards - 1 : 0);
-  const uint32_t threads = forced ? shards : loan.count() + 1;
-  // The threads that it could not get may have been busy for only a moment, so it soon asks again.
-  const uint64_t windows_alone = wanted ? least_parallel_windows : Stint::most_windows;
-  threads > 1 ? stint.run_together(team_, threads) : stint.run_alone(windows_alone);
-
-  const StintCounts& counts = stint.counts;
-  policy_.observe(counts, threads);
-  account_.windows += counts.windows;
-  account_.parallel_windows += threads > 1 ? counts.windows : 0;
-  account_.events += counts.events;
-  account_.critical_events += counts.critical_events;
-  account_.helper_seconds += counts.helper_seconds;
-  account_.waiting_seconds += counts.waiting_seconds;
-}
+WindowLoop::WindowLoop(const PacketSetup& setup, PacketAccount& account)
+    : parameters_(setup.parameters),
+      shards_(setup, account),
+      horizons_(shards_.horizons()),
+      runner_(setup, shards_, account) {}
 
 void WindowLoop::run(HostSide& hosts, Time until) {
-  const Partition& partition = setup_.partition;
-  const Window limit = until < partition.start_of(no_window / 2) ? partition.window_of(until) : no_window;
-  Stint stint{partition, hosts, shards_, until, limit, position_, arrivals_};
-  position_.hosts_next = stint.hosts_window();
-  if (position_.next() < limit) run_stint(stint);
-  // More may yet happen in the window that holds `until`, so only the hosts enter it.
-  if (!stint.stopped_short && position_.next() == limit && position_.hosts_next != no_window)
-    hosts.run_before(until + Time::ps(1));
-}
-
-std::vector<Arrival> WindowLoop::pause(Time at) {
-  const Window window = setup_.partition.window_of(at);
-  check_not_past(position_, window);
-  if (window > next())
-    throw CausalityError("a packet before a pause", at - setup_.partition.start_of(next() + 1));
-  std::vector<Arrival> arrivals;
-  const Turn turn = position_.begin_turn(window);
-  for (Shard* shard : shards_) shard->prepare(turn);
-  uint64_t busiest = 0;
-  for (Shard* shard : shards_) {
-    const uint64_t events = shard->run_until(turn, at);
-    account_.events += events;
-    busiest = std::max(busiest, events);
-    shard->take_arrivals(turn.side, arrivals);
+  for (int host_events = 0; host_events < most_host_events && !runner_.needs_rest();) {
+    if (const Time next = hosts.next_time(); next < next_arrival_ && next <= until) {
+      if (!hosts.handle_next()) break;
+      ++host_events;
+    } else if (next_arrival_ <= until && next_arrival_ < Time::never()) {
+      run_window(next_arrival_, true);
+      announce(hosts);
+    } else {
+      break;
+    }
   }
-  account_.critical_events += busiest;
-  const Turn delivery = position_.begin_turn(window);
-  for (Shard* shard : shards_) shard->prepare(delivery);
-  find_next();
-  return arrivals;
+  runner_.rest();
 }
 
-void WindowLoop::find_next() {
-  position_.shards_next = no_window;
-  for (Shard* shard : shards_)
-    position_.shards_next = std::min(position_.shards_next, shard->wires().next_window());
+void WindowLoop::run_window(Time limit, bool with_helpers) {
+  runner_.prepare_window();
+  skip_to(std::min(next_event_, limit));
+  horizons_.advance(tick_of(limit));
+  const WindowReport report = runner_.run_window(with_helpers);
+
+  // Only a window without events has seen everything that waits.
+  next_event_ = time_of(horizons_.least());
+  if (report.events == 0 && report.crossings == 0)
+    next_event_ =
+        report.next == packet::no_tick ? Time::never() : std::max(next_event_, time_of(report.next));
+  const Time last_links_busy = std::max(time_of(horizons_.ticks()[packet::Phase::leaf_to_card]), next_event_);
+  const Tick soonest = parameters_.quickest_card_link + std::min(report.time_left, parameters_.notice);
+  next_arrival_ = std::clamp(last_links_busy + Time::ps(soonest), next_arrival_, Time::never());
+
+  if (!report.has_completions) return;
+  for (const auto& shard : shards_.shards()) {
+    for (const auto& [at, communicator, member] : shard->completions)
+      arrivals_.push_back({time_of(at), communicator, member});
+    if (!shard->completions.empty()) shard->completions.clear();
+  }
 }
 
-void WindowLoop::set_shards(std::vector<Shard*> shards) {
-  shards_ = std::move(shards);
-  account_.shards = std::max<uint32_t>(account_.shards, shards_.size());
-  std::vector<const PacketMail*> mail;
-  mail.reserve(shards_.size());
-  for (Shard* shard : shards_) mail.push_back(&shard->mail());
-  for (Shard* shard : shards_) shard->mail().connect(mail);
-  find_next();
+void WindowLoop::announce(HostSide& hosts) {
+  if (arrivals_.empty()) return;
+  hosts.expect(arrivals_);
+  arrivals_.clear();
+}
+
+/// Nothing happens before `at`.
+void WindowLoop::skip_to(Time at) {
+  at = std::max(at, time_of(horizons_.least()));
+  if ((at - shards_.network().epoch()).ticks() >= epoch_length) {
+    if (at.ticks() / parameters_.quickest_link > most_windows)
+      throw InputError({}, "the run reaches " + format_seconds(at) +
+                               " s, too long for packets on links this quick; raise the latency or use "
+                               "network.model: flow");
+    shards_.move_epoch(Time::ps(at.ticks() / epoch_length * epoch_length));
+  }
+  shards_.skip_to(tick_of(at));
+}
+
+void WindowLoop::command(Time at, const packet::Step& step, uint16_t priority) {
+  if (const Time served = time_of(horizons_.greatest()); at < served)
+    throw CausalityError("a command to the network", served - at);
+  if (next_event_ == Time::never()) skip_to(at);
+  // As the last event of the tick before, it goes before every packet at its own, even if a pause comes
+  // there.
+  shards_.shard_of(step).put({tick_of(at) - 1, &step, packet::Packet(commands_++).with_priority(priority)});
+  next_event_ = std::min(next_event_, at - Time::ps(1));
+  // Whatever it causes must leave one card and reach another.
+  next_arrival_ = std::min(next_arrival_, at + Time::ps(2 * parameters_.quickest_card_link));
+}
+
+void WindowLoop::pause(Time at) {
+  if (at > next_arrival_) throw CausalityError("a packet before a pause", at - next_arrival_);
+  if (const Time served = time_of(horizons_.greatest()); at < served)
+    throw CausalityError("a pause of the network", served - at);
+  while (next_event_ < at) run_window(at, false);
+  runner_.rest();
+  skip_to(at);
+}
+
+void WindowLoop::note_opening() {
+  runner_.note_change();
+}
+
+void WindowLoop::note_closing() {
+  if (shards_.network().sessions().empty()) next_event_ = next_arrival_ = Time::never();
+}
+
+void WindowLoop::note_traffic_from(const WindowLoop& other) {
+  runner_.note_change();
+  next_event_ = std::min(next_event_, other.next_event_);
+  next_arrival_ = std::min(next_arrival_, other.next_arrival_);
 }
 
 }  // namespace trainyard

@@ -1,72 +1,55 @@
 #pragma once
 
-#include <span>
 #include <vector>
 
-#include "shards/stint.hpp"
+#include "shards/shard_runner.hpp"
 
 namespace trainyard {
 
-/// Judges from the last windows whether the next are worth several threads. Which thread runs a shard never
-/// changes a result.
-class ThreadPolicy {
- public:
-  bool wants_threads() const { return wanted_; }
-
-  void observe(const StintCounts& stint, uint32_t threads);
-
- private:
-  /// The stints since the last judgement.
-  struct Sample {
-    uint64_t windows = 0;
-    uint64_t spare_events = 0;  ///< Those off the critical path.
-    double seconds = 0;         ///< On several threads.
-    double working_seconds = 0;
-  };
-
-  Sample sample_;
-  bool wanted_ = false;
-  uint32_t misses_ = 0;
-  uint32_t rest_ = 0;
-};
-
-/// Steps an island's shards and hosts through windows, in stints on one thread or on several.
+/// Keeps an island's hosts and its packets in step. The hosts go first, as far as no arrival can surprise
+/// them. The packets then follow, no further than that, so that no command comes too late.
 class WindowLoop {
  public:
-  /// Both must outlive it.
-  WindowLoop(const PacketSetup& setup, PacketAccount& account) : setup_(setup), account_(account) {}
+  /// All must outlive it.
+  WindowLoop(const PacketSetup& setup, PacketAccount& account);
 
-  /// The window that all shards are at.
-  Window present() const { return position_.begun; }
+  ShardSet& shards() { return shards_; }
 
-  /// The first window in which a shard may have work, or `no_window`.
-  Window next() const { return position_.shards_next; }
-
-  /// A shard has been given a command for `at`.
-  void expect_command(Time at) {
-    position_.shards_next = std::min(position_.shards_next, setup_.partition.window_of(at));
-  }
-
-  /// Runs one stint, as PacketNetwork::run describes.
+  /// As in PacketNetwork.
+  Time next_arrival() const { return next_arrival_; }
   void run(HostSide& hosts, Time until);
 
-  /// Handles all commands and the packets before `at`, and delivers the mail. Returns the arrivals found.
-  std::vector<Arrival> pause(Time at);
+  /// Handles all commands and the packets before `at`.
+  void pause(Time at);
 
-  /// Says which shards there are after a pause, and looks again for their next work.
-  void set_shards(std::vector<Shard*> shards);
+  /// Gives the hosts the arrivals that have been found.
+  void announce(HostSide& hosts);
+
+  /// Gives a command for `at` to the worker of `step`.
+  void command(Time at, const packet::Step& step, uint16_t priority = 0);
+
+  /// Call after communicators have come in a pause, or have gone.
+  void note_opening();
+  void note_closing();
+
+  /// Call after communicators with traffic have come from `other`, in a pause.
+  void note_traffic_from(const WindowLoop& other);
 
  private:
-  void run_stint(Stint& stint);
-  void find_next();
+  void run_window(Time limit, bool with_helpers);
+  void skip_to(Time at);
 
-  const PacketSetup& setup_;
-  PacketAccount& account_;
-  std::vector<Shard*> shards_;
-  Position position_;
-  std::vector<Arrival> arrivals_;
-  ThreadPolicy policy_;
-  ThreadTeam team_;
+  Time time_of(packet::Tick tick) const { return shards_.network().epoch() + Time::ps(tick); }
+  packet::Tick tick_of(Time time) const { return packet::ticks_of(time - shards_.network().epoch()); }
+
+  const packet::Parameters& parameters_;
+  ShardSet shards_;
+  Horizons& horizons_;
+  ShardRunner runner_;
+  Time next_event_ = Time::never();  ///< No event is earlier.
+  Time next_arrival_ = Time::never();
+  uint32_t commands_ = 0;          ///< Counts them, which keeps those for one tick in order.
+  std::vector<Arrival> arrivals_;  ///< Found, but not yet announced.
 };
 
 }  // namespace trainyard

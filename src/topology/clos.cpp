@@ -147,8 +147,9 @@ class Clos final : public Topology {
 
   void lay_cable(NodeId node, uint32_t way, const LinkSettings& cable, RackId rack) {
     if (way == 0) first_link_up_.push_back(static_cast<LinkId>(links_.size()));
-    links_.push_back({node, parent(node, way), cable.bandwidth, cable.latency, rack});
-    links_.push_back({parent(node, way), node, cable.bandwidth, cable.latency, rack});
+    const uint8_t tier = node < first_leaf_ ? 0 : node < first_spine_ ? 1 : 2;
+    links_.push_back({node, parent(node, way), cable.bandwidth, cable.latency, rack, tier, true});
+    links_.push_back({parent(node, way), node, cable.bandwidth, cable.latency, rack, tier, false});
   }
 
   ClosShape shape_;

@@ -18,6 +18,8 @@ struct Link {
   Time latency;
   /// The rack whose shard simulates the port. Both of a worker's links belong to the worker's rack.
   RackId rack = 0;
+  uint8_t tier = 0;     ///< Of the cable's lower end: 0 for a card, 1 for a leaf and 2 for a spine.
+  bool upward = false;  ///< Whether it leads away from the cards.
 };
 
 /// One network card.

@@ -27,6 +27,7 @@ struct Variant {
   bool buffers = false;
   bool priorities = false;
   uint32_t nics = 1;
+  Time uplink_latency = Time::us(1);
   Time begin;
 };
 
@@ -44,7 +45,8 @@ Settings settings_of(const Variant& variant) {
   cluster.nics_per_worker = variant.nics;
   if (variant.topology == "fat_tree") cluster.racks_per_pod = 2;
   cluster.link.bandwidth = cluster.uplink.bandwidth = Bandwidth::gbps(8);
-  cluster.link.latency = cluster.uplink.latency = Time::us(1);
+  cluster.link.latency = Time::us(1);
+  cluster.uplink.latency = variant.uplink_latency;
   settings.network = {.mtu = 1000, .slots = 8, .elements_per_packet = 1};
   if (variant.spray) settings.network.routing = Routing::spray;
   if (variant.loss) settings.network.loss_probability = 0.01;
@@ -220,8 +222,8 @@ TEST_P(Islands, GiveTheResultsOfOneNetwork) {
   }
 }
 
-/// Ticks count from an epoch, which with windows of 2 us first moves after 2^39 of them.
-const Time first_epoch = Time::us(int64_t{2} << 39);
+/// Ticks count from an epoch, which first moves after 2^60 of them.
+const Time first_epoch = Time::ps(int64_t{1} << 60);
 
 INSTANTIATE_TEST_SUITE_P(
     Variants, Islands,
@@ -240,6 +242,8 @@ INSTANTIATE_TEST_SUITE_P(
                 .loss = true,
                 .buffers = true,
                 .priorities = true},
+        Variant{.name = "quick_uplinks", .topology = "fat_tree", .uplink_latency = Time::ns(30)},
+        Variant{.name = "slow_uplinks", .topology = "rail", .nics = 2, .uplink_latency = Time::ns(7100)},
         Variant{.name = "across_an_epoch", .priorities = true, .begin = first_epoch - Time::us(500)},
         Variant{.name = "after_a_year", .loss = true, .begin = Time::s(31'536'000)}),
     testing::PrintToStringParamName());

@@ -57,7 +57,7 @@ TEST_P(PacketNetworkTest, AnnouncesNothingBeforeItsPromise) {
   island.open(Time(), 0, script({0, 1}, "send", 1));
   EXPECT_EQ(island.network.next_arrival(), Time::never());
   island.run_through(Time::ns(1999));
-  EXPECT_EQ(island.network.next_arrival(), Time::us(2));  // The end of the window of the start.
+  EXPECT_EQ(island.network.next_arrival(), Time::us(4));  // Two links after the start.
   EXPECT_THAT(arrivals(0), ElementsAre(Time::us(4)));
 }
 
@@ -93,9 +93,10 @@ TEST_P(PacketNetworkTest, BreaksTiesByCommunicatorEvenIfTheyOpenOutOfOrder) {
 
 TEST_P(PacketNetworkTest, RefusesAChangeWithoutAPause) {
   island.open(Time(), 0, script({0, 1}, "send", 10));
-  island.run_through(Time::us(3));
-  EXPECT_THROW(island.network.close(Time::us(3), 0), RunError);
-  EXPECT_THROW(island.network.pause(Time::us(9), island), RunError);
+  island.run_through(Time::us(5));
+  EXPECT_THROW(island.network.close(Time::us(5), 0), RunError);
+  // The last packet arrives at 13 us.
+  EXPECT_THROW(island.network.pause(Time::us(14), island), RunError);
   EXPECT_THROW(island.network.pause(Time::us(1), island), RunError);
 }
 
@@ -108,8 +109,8 @@ TEST_P(PacketNetworkTest, LogsWindowsAndCommandsOnTheWallClock) {
   std::set<std::tuple<ActorKind, uint32_t, WallSpan::Activity>> kinds;
   for (const WallSpan& span : account.wall_spans) kinds.emplace(span.actor, span.index, span.activity);
   EXPECT_THAT(kinds,
-              testing::UnorderedElementsAre(std::tuple(ActorKind::shard, 3, WallSpan::Activity::window),
-                                            std::tuple(ActorKind::fabric, 3, WallSpan::Activity::message)));
+              testing::UnorderedElementsAre(std::tuple(ActorKind::shard, 0, WallSpan::Activity::window),
+                                            std::tuple(ActorKind::fabric, 0, WallSpan::Activity::message)));
 }
 
 }  // namespace

@@ -7,8 +7,13 @@ namespace trainyard {
 TestCluster::TestCluster(Settings given, uint32_t shards, bool priorities, bool force_parallel)
     : settings(std::move(given)),
       topology(make_topology(settings)),
-      setup{settings, *topology, Partition(settings, *topology, shards), priorities, force_parallel,
-            budget,   clock} {}
+      setup{.parameters = {settings, *topology, priorities},
+            .budget = budget,
+            .wall_clock = clock,
+            .shards = shards,
+            .threads = shards,
+            .fixes_shards = true,
+            .force_parallel = force_parallel} {}
 
 std::shared_ptr<const RoutedPlan> TestCluster::plan(CommunicatorId id, const std::vector<WorkerId>& workers,
                                                     const std::string& algorithm) const {
@@ -20,7 +25,7 @@ std::shared_ptr<const RoutedPlan> TestCluster::plan(CommunicatorId id, const std
   return std::make_shared<RoutedPlan>(route_plan(spec, algorithm, id, 0, settings, *topology));
 }
 
-void ScriptedIsland::handle_next() {
+void ScriptedIsland::handle_first() {
   const Event event = events_.extract(events_.begin()).value();
   now_ = event.at;
   Running& running = running_.at(event.id);
@@ -36,11 +41,9 @@ void ScriptedIsland::handle_next() {
   network.start(now_, event.id, member);
 }
 
-bool ScriptedIsland::run_before(Time end) {
-  while (next_time() < end) {
-    if (one_in(5)) return false;
-    handle_next();
-  }
+bool ScriptedIsland::handle_next() {
+  if (one_in(5)) return false;
+  handle_first();
   return true;
 }
 
@@ -58,7 +61,7 @@ void ScriptedIsland::expect(std::span<const Arrival> arrivals) {
 void ScriptedIsland::run_through(Time until) {
   for (Time next; (next = std::min(next_time(), network.next_arrival())) <= until && next != Time::never();) {
     if (next_time() < network.next_arrival() && one_in(2)) {
-      handle_next();
+      handle_first();
       if (one_in(2)) network.pause(now_, *this);
     } else {
       network.run(*this, until);

@@ -1,26 +1,39 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <optional>
 #include <random>
 #include <set>
+#include <thread>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "shards/packet_network.hpp"
 
 namespace trainyard {
 
-/// Lends a fixed number of places.
-struct CountedBudget final : ThreadBudget {
-  uint32_t borrow(uint32_t count) override {
-    const uint32_t lent = std::min(count, idle);
-    idle -= lent;
-    return lent;
+/// Has a fixed number of threads.
+class CountedBudget final : public ThreadBudget {
+ public:
+  uint32_t idle() const override { return size - busy_; }
+  void run_last(std::function<void()> work) override {
+    ++busy_;
+    threads_.emplace_back([this, task = std::move(work)] {
+      task();
+      --busy_;
+    });
   }
-  void give_back(uint32_t count) override { idle += count; }
 
-  uint32_t idle = 0;
+  /// Waits for the tasks, and returns how many there have been.
+  size_t finish() { return std::exchange(threads_, {}).size(); }
+
+  uint32_t size = 0;
+
+ private:
+  std::atomic<uint32_t> busy_ = 0;
+  std::vector<std::jthread> threads_;
 };
 
 /// What the packet networks of one test share.
@@ -55,7 +68,7 @@ class ScriptedIsland final : public HostSide {
   ScriptedIsland(const PacketSetup& setup, ArrivalLog& log) : network(setup), log_(log) {}
 
   Time next_time() const override { return events_.empty() ? Time::never() : events_.begin()->at; }
-  bool run_before(Time end) override;
+  bool handle_next() override;
   void expect(std::span<const Arrival> arrivals) override;
 
   /// Does everything up to and including `until`.
@@ -87,7 +100,7 @@ class ScriptedIsland final : public HostSide {
   };
 
   bool one_in(uint32_t count) { return whims && (*whims)() % count == 0; }
-  void handle_next();
+  void handle_first();
 
   ArrivalLog& log_;
   std::multiset<Event> events_;

@@ -1,181 +1,179 @@
 #include "network/packet/calendar.hpp"
 
-#include <sys/mman.h>
-
 #include <algorithm>
-#include <bit>
-#include <new>
+#include <array>
+#include <cstring>
 #include <utility>
 
 #include "core/causality.hpp"
-#include "network/packet/prefetch.hpp"
 
 namespace trainyard::packet {
+namespace {
 
-Calendar::Calendar(Tick width)
-    : width_(width),
-      inverse_width_(UINT64_MAX / width_ + 1),
-      reach_(width_ * least_buckets),
-      tails_(least_buckets),
-      occupied_(least_buckets / 64),
-      sorter_(width) {}
+constexpr uint64_t least_buckets = 64;
+constexpr uint64_t most_buckets = uint64_t{1} << 15;
 
-Calendar::Block* Calendar::block_before(Event* tail) {
-  char* last = reinterpret_cast<char*>(tail - 1);
-  return reinterpret_cast<Block*>(last - reinterpret_cast<uintptr_t>(last) % block_bytes);
+bool is_later(const Event& a, const Event& b) {
+  return a.at > b.at;
 }
 
-// Arenas grow to the size of a huge page: events are written all over them, which small pages make slow.
-void Calendar::add_arena() {
-  constexpr size_t huge_page = size_t{1} << 21;
-  const size_t bytes = huge_page >> 2 * (4 - std::min<size_t>(arenas_.size(), 4));
-  auto* blocks = static_cast<Block*>(std::aligned_alloc(bytes == huge_page ? huge_page : block_bytes, bytes));
-  if (blocks == nullptr) throw std::bad_alloc();
-  arenas_.emplace_back(blocks, &std::free);
-  if (bytes == huge_page) madvise(blocks, bytes, MADV_HUGEPAGE);
-  for (Block& block : std::span(blocks, bytes / block_bytes)) spare_.push_back(&block);
+}  // namespace
+
+Calendar::Calendar(BlockPool& pool, Grid grid, Tick horizon)
+    : Destination{.kind = Kind::calendar},
+      inverse_width_(UINT64_MAX / grid.width + 1),
+      grid_(grid),
+      pool_(pool) {
+  restart(horizon);
 }
 
-Event* Calendar::extend(size_t bucket) {
-  if (spare_.empty()) add_arena();
-  Block* block = spare_.back();
-  spare_.pop_back();
-  if (tails_[bucket] == nullptr) {
-    block->previous = nullptr;
-    occupied_[bucket / 64] |= uint64_t{1} << bucket % 64;
+Calendar::Entry* Calendar::extend(size_t place) {
+  if (tails_[place] == nullptr) {
+    occupied_[place / 64] |= uint64_t{1} << place % 64;
     ++occupied_count_;
-  } else {
-    block->previous = block_before(tails_[bucket]);
   }
-  return block->events.data();
+  return blocks_[place].emplace_back(static_cast<Entry*>(pool_.take()));
 }
 
-void Calendar::add_buckets(size_t count) {
-  const std::vector<Event*> tails = std::exchange(tails_, std::vector<Event*>(count));
+void Calendar::start_at(Tick bucket) {
+  first_bucket_ = bucket;
+  origin = grid_.start_of(bucket);
+}
+
+/// No earlier bucket may hold events.
+void Calendar::move_to(Tick bucket) {
+  start_at(std::max(first_bucket_, bucket));
+  // Far events enter their buckets before any that are scheduled later can.
+  for (; !far_.empty() && static_cast<uint64_t>(far_.front().at - origin) < reach; far_.pop_back()) {
+    std::ranges::pop_heap(far_, is_later);
+    schedule_within_reach(far_.back().at - origin, far_.back().step, far_.back().packet);
+  }
+}
+
+void Calendar::add_buckets(uint64_t count) {
+  const auto tails = std::exchange(tails_, std::vector<Entry*>(count));
+  auto blocks = std::exchange(blocks_, std::vector<std::vector<Entry*>>(count));
   occupied_.assign(count / 64, 0);
+  for (Tick bucket = first_bucket_; bucket < first_bucket_ + std::ssize(tails); ++bucket) {
+    const size_t from = bucket & bucket_mask_;
+    const size_t to = bucket & (count - 1);
+    tails_[to] = tails[from];
+    blocks_[to] = std::move(blocks[from]);
+    if (tails_[to] != nullptr) occupied_[to / 64] |= uint64_t{1} << to % 64;
+  }
   bucket_mask_ = count - 1;
-  reach_ = width_ * count;
-  for (uint64_t window = window_; window < window_ + tails.size(); ++window) {
-    const size_t bucket = window & bucket_mask_;
-    tails_[bucket] = tails[window & (tails.size() - 1)];
-    if (tails_[bucket] != nullptr) occupied_[bucket / 64] |= uint64_t{1} << bucket % 64;
+  reach = count * grid_.width;
+}
+
+void Calendar::schedule(Tick at, const Step* step, Packet packet) {
+  if (at < origin) throw CausalityError("a packet", Time::ps(origin - at));
+  const auto ahead = static_cast<uint64_t>(at - origin);
+  if (ahead >= reach && tails_.size() < most_buckets)
+    add_buckets(std::clamp(std::bit_ceil(ahead / grid_.width + 1), least_buckets, most_buckets));
+  if (ahead < reach) return schedule_within_reach(ahead, step, packet);
+  far_.push_back({at, step, packet});
+  std::ranges::push_heap(far_, is_later);
+}
+
+/// There must be one.
+Tick Calendar::first_occupied() const {
+  for (Tick bucket = first_bucket_;; bucket += 64 - (bucket & 63)) {
+    const size_t place = bucket & bucket_mask_;
+    if (const uint64_t rest = occupied_[place / 64] >> place % 64; rest != 0)
+      return bucket + std::countr_zero(rest);
   }
 }
 
-void Calendar::schedule_far(Tick at, StepId step, Packet packet) {
-  if (at < start_) throw CausalityError("a packet", Time::ps(start_ - at));
-  const auto ahead = static_cast<uint64_t>(at - start_);
-  const uint64_t windows = ahead / width_;
-  const Event event = Event::at(ahead % width_, step, packet);
-  if (windows < most_buckets) {
-    add_buckets(std::bit_ceil(windows + 1));
-    return add(window_ + windows, event);
-  }
-  far_.push_back({window_ + static_cast<Window>(windows), event});
-  std::push_heap(far_.begin(), far_.end());
+Tick Calendar::next_tick() const {
+  if (occupied_count_ > 0) return grid_.start_of(first_occupied());
+  return far_.empty() ? no_tick : far_.front().at;
 }
 
-void Calendar::detach(size_t bucket) {
-  Event* tail = std::exchange(tails_[bucket], nullptr);
-  if (tail == nullptr) return;
-  occupied_[bucket / 64] &= ~(uint64_t{1} << bucket % 64);
+void Calendar::detach(Tick bucket) {
+  const size_t place = bucket & bucket_mask_;
+  const Tick start = grid_.start_of(bucket);
+  for (Entry* block : blocks_[place]) due_.push_back({{block, per_block}, start});
+  due_.back().entries = {blocks_[place].back(), std::exchange(tails_[place], nullptr)};
+  blocks_[place].clear();
+  occupied_[place / 64] &= ~(uint64_t{1} << place % 64);
   --occupied_count_;
-  for (Block* block = block_before(tail); block != nullptr; block = block->previous) {
-    Event* first = block->events.data();
-    const size_t count = due_.count == 0 ? static_cast<size_t>(tail - first) : block->events.size();
-    if (due_.count != 0) prefetch_to_read(block, block_bytes);
-    due_.spans.emplace_back(first, count);
-    due_.count += count;
-  }
-  std::reverse(due_.spans.begin(), due_.spans.end());
 }
 
-// Events written long ago have left the cache, and a chain of blocks can be followed only one miss at a time.
-void Calendar::prefetch_after(uint64_t window) const {
-  if (Event* tail = tails_[(window + 2) & bucket_mask_]) {
-    const Event* first = block_before(tail)->events.data();
-#pragma GCC unroll 8
-    for (size_t event = 0; event < block_bytes / sizeof(Event); event += cache_line_bytes / sizeof(Event))
-      __builtin_prefetch(std::min<const Event*>(first + event, tail));
-  }
-  if (Event* tail = tails_[(window + 1) & bucket_mask_])
-    if (const Block* previous = block_before(tail)->previous) prefetch_to_read(previous, block_bytes);
-}
-
-void Calendar::release(std::span<const Event> copied) {
-  for (const auto piece : due_.spans) spare_.push_back(block_before(piece.data() + 1));
-  due_.spans.clear();
-  due_.count = 0;
-  sorted_ = copied;
-}
-
-void Calendar::copy_to(Calendar& other, std::span<const StepId> new_steps) {
-  const auto copy = [&](Window window, std::span<const Event> events) {
-    const Tick start = start_ + (window - window_) * static_cast<Tick>(width_);
-    for (const Event& event : events)
-      if (const StepId step = new_steps[event.step()]; step != no_step)
-        other.schedule(start + event.offset(), step, event.packet);
-  };
-  if (due_.count != 0) release(sorter_.by_time(due_));
-  copy(window_, sorted_);
-
-  // A window's far events were scheduled before those in its bucket.
-  std::vector<FarEvent> far = far_;
-  std::sort(far.begin(), far.end(), [](const FarEvent& a, const FarEvent& b) { return a.event < b.event; });
-  for (const FarEvent& one : far) copy(one.window, {&one.event, 1});
-
-  std::vector<std::span<const Event>> pieces;
-  for (Window window = window_; window <= window_ + static_cast<Window>(bucket_mask_); ++window) {
-    Event* const tail = tails_[window & bucket_mask_];
-    if (tail == nullptr) continue;
-    const Block* block = block_before(tail);
-    pieces.emplace_back(block->events.data(), tail);
-    while ((block = block->previous) != nullptr) pieces.emplace_back(block->events);
-    for (; !pieces.empty(); pieces.pop_back()) copy(window, pieces.back());
+/// Leaves the events from `horizon` on in the bucket.
+void Calendar::detach_part(Tick bucket, Tick horizon) {
+  const size_t first = due_.size();
+  detach(bucket);
+  const size_t place = bucket & bucket_mask_;
+  const uint64_t first_later = Entry::word_of(horizon - grid_.start_of(bucket), nullptr);
+  for (size_t index = first; index < due_.size(); ++index) {
+    if (index + 2 < due_.size()) prefetch(due_[index + 2].entries.data(), BlockPool::block_bytes);
+    std::span<Entry>& entries = due_[index].entries;
+    // Each entry is written both ways, and kept on one: no processor would foresee a branch.
+    std::array<Entry, per_block> room;
+    Entry* later = room.data();
+    Entry* sooner = entries.data();
+    for (const Entry& entry : entries) {
+      const size_t is_due = entry.word < first_later ? 1 : 0;
+      std::memcpy(later, &entry, sizeof entry);
+      std::memcpy(sooner, later, sizeof entry);
+      sooner += is_due;
+      later += 1 - is_due;
+    }
+    entries = {entries.data(), sooner};
+    for (const Entry* next = room.data(); next != later;) {
+      const size_t used = reinterpret_cast<uintptr_t>(tails_[place]) % BlockPool::block_bytes / sizeof(Entry);
+      Entry* const tail = used == 0 ? extend(place) : tails_[place];
+      const size_t count = std::min<size_t>(later - next, per_block - used);
+      tails_[place] = std::copy_n(next, count, tail);
+      next += count;
+    }
   }
 }
 
-void Calendar::turn_to(Window window, Tick start) {
-  if (window != window_) some_from_far_ = false;
-  window_ = window;
-  start_ = start;
-  for (; !far_.empty() && far_.front().window == window; far_.pop_back()) {
-    add(window, far_.front().event);
-    std::pop_heap(far_.begin(), far_.end());
-    some_from_far_ = true;
+/// Puts the events before `horizon` in `due_`.
+void Calendar::detach_before(Tick horizon) {
+  due_.clear();
+  if (horizon <= origin) return;
+  const Tick last = grid_.bucket_of(horizon - 1);
+  while (!empty()) {
+    const Tick bucket = occupied_count_ > 0 ? first_occupied() : grid_.bucket_of(far_.front().at);
+    if (bucket > last) break;
+    move_to(bucket);
+    if (grid_.start_of(bucket + 1) > horizon) {
+      detach_part(bucket, horizon);
+      break;
+    }
+    detach(bucket);
   }
-  detach(window & bucket_mask_);
-  prefetch_after(window);
+  move_to(last);
+  for (size_t index = 0; index < std::min(pieces_ahead, due_.size()); ++index)
+    prefetch(due_[index].entries.data(), BlockPool::block_bytes);
+  if (occupied_count_ > 0) prefetch_buckets_from(last + 1);
 }
 
-std::span<const Event> Calendar::take_before(Tick at) {
-  if (due_.count != 0) release(sorter_.by_time(due_));
-  const auto later = std::partition_point(sorted_.begin(), sorted_.end(),
-                                          [&](const Event& event) { return start_ + event.offset() < at; });
-  const std::span<const Event> taken(sorted_.begin(), later);
-  sorted_ = {later, sorted_.end()};
-  return taken;
-}
-
-std::span<const Event> Calendar::take_rest(const Lanes& lanes) {
-  if (due_.count != 0) release(sorter_.by_lane(due_, lanes));
-  return std::exchange(sorted_, {});
-}
-
-std::span<const Event> Calendar::take_rest_as_scheduled() {
-  if (due_.count != 0) release(some_from_far_ ? sorter_.by_time(due_) : sorter_.as_added(due_));
-  return std::exchange(sorted_, {});
-}
-
-Window Calendar::next_window() const {
-  if (rest() != 0) return window_;
-  const Window far = far_.empty() ? no_window : far_.front().window;
-  if (occupied_count_ == 0) return far;
-  for (Window window = window_;; window += 64 - window % 64) {
-    const size_t bucket = window & bucket_mask_;
-    if (const uint64_t rest = occupied_[bucket / 64] >> bucket % 64; rest != 0)
-      return std::min(far, window + std::countr_zero(rest));
+/// Fetches what the next windows begin with.
+void Calendar::prefetch_buckets_from(Tick bucket) const {
+  for (const Tick coming : {bucket, bucket + 1}) {
+    if (const std::vector<Entry*>& blocks = blocks_[coming & bucket_mask_]; !blocks.empty())
+      prefetch(blocks.front(), BlockPool::block_bytes);
+    prefetch(blocks_[(coming + 2) & bucket_mask_].data());
+    prefetch(&blocks_[(coming + 4) & bucket_mask_]);
   }
+}
+
+void Calendar::take_all(std::vector<Event>& events) {
+  due_.clear();
+  const Tick present = first_bucket_;
+  while (occupied_count_ > 0) detach(first_bucket_ = first_occupied());
+  first_bucket_ = present;
+  for (const auto& [entries, start] : due_) {
+    for (const Entry& entry : entries)
+      events.push_back({start + entry.offset(), &entry.step(), entry.packet});
+    pool_.give_back(entries.data());
+  }
+  std::ranges::sort(far_, {}, &Event::at);
+  events.insert(events.end(), far_.begin(), far_.end());
+  far_.clear();
 }
 
 }  // namespace trainyard::packet

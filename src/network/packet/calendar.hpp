@@ -1,109 +1,137 @@
 #pragma once
 
-#include <array>
-#include <cstdlib>
-#include <memory>
+#include <bit>
 #include <span>
 #include <vector>
 
-#include "network/packet/event_sorter.hpp"
-#include "network/packet/partition.hpp"
+#include "network/packet/block_pool.hpp"
+#include "network/packet/grid.hpp"
+#include "network/packet/prefetch.hpp"
+#include "network/packet/step.hpp"
 
 namespace trainyard::packet {
 
-/// Future events, in one unsorted bucket per window. Nothing that happens in a window causes another event in
-/// it, so each bucket is sorted once at most, when its turn comes.
-class Calendar {
+/// Future events, in the buckets of a grid. A bucket keeps them as they were scheduled, so events that are
+/// scheduled in order of time come out in it. Any others are for the taker to sort.
+class Calendar : public Destination {
  public:
-  explicit Calendar(Tick width);
+  /// It begins as if `horizon` had been its last. `pool` must outlive it.
+  Calendar(BlockPool& pool, Grid grid, Tick horizon);
 
-  /// Adds an event, which must lie after the present window.
-  void schedule(Tick at, StepId step, const Packet& packet) {
-    const auto ahead = static_cast<uint64_t>(at - start_);
-    if (ahead >= reach_) [[unlikely]]
-      return schedule_far(at, step, packet);
-    const auto windows = static_cast<uint64_t>((static_cast<__uint128_t>(ahead) * inverse_width_) >> 64);
-    add(window_ + windows, Event::at(ahead - windows * width_, step, packet));
+  bool empty() const { return occupied_count_ == 0 && far_.empty(); }
+
+  /// `at` may be the tick before the last horizon, but no earlier.
+  void schedule(Tick at, const Step* step, Packet packet);
+
+  /// The same for an event that is `ahead` of the origin by less than the reach.
+  [[gnu::always_inline]] void schedule_within_reach(uint64_t ahead, const Step* step, Packet packet) {
+    const auto buckets = static_cast<uint64_t>(static_cast<__uint128_t>(ahead) * inverse_width_ >> 64);
+    const size_t place = (first_bucket_ + buckets) & bucket_mask_;
+    Entry* tail = tails_[place];
+    // An empty bucket's tail is null and a full block's is its end: both are aligned.
+    if (reinterpret_cast<uintptr_t>(tail) % BlockPool::block_bytes == 0) [[unlikely]]
+      tail = extend(place);
+    tails_[place] = tail + 1;
+    __builtin_prefetch(tail + cache_line_bytes / sizeof(Entry), 1);
+    tail->word = Entry::word_of(ahead - buckets * grid_.width, step);
+    tail->packet = packet;
   }
 
-  /// Gives `other`, which is at the same window and has taken none of its events, a copy of every event whose
-  /// step has a number in `new_steps`. They keep the order in which they were scheduled.
-  void copy_to(Calendar& other, std::span<const StepId> new_steps);
+  /// Removes the events before `horizon`, and calls `take(at, step, packet)` for each. That may schedule
+  /// events from `horizon` on. Returns their number. It is quickest if a bucket ends at `horizon`.
+  template <class Take>
+  [[gnu::always_inline]] uint64_t take_before(Tick horizon, Take take) {
+    detach_before(horizon);
+    uint64_t count = 0;
+    for (size_t index = 0; index < due_.size(); ++index) {
+      const auto [entries, start] = due_[index];
+      prefetch_after(index);
+      for (const Entry& entry : entries) take(start + entry.offset(), entry.step(), entry.packet);
+      count += entries.size();
+      pool_.give_back(entries.data());
+    }
+    return count;
+  }
 
-  /// Moves on to `window`, which begins at `start` and may be the present one. No earlier window may hold any
-  /// events.
-  void turn_to(Window window, Tick start);
+  /// No event is earlier; `no_tick` if there is none.
+  Tick next_tick() const;
 
-  /// Takes the present window's events before `at`, in order of time.
-  std::span<const Event> take_before(Tick at);
+  /// Removes all events, and adds them to `events` as they would have come out.
+  void take_all(std::vector<Event>& events);
 
-  /// Takes the rest of them, in order of time within each lane.
-  std::span<const Event> take_rest(const Lanes& lanes);
+  /// No event is before `horizon`, and none will be but for the tick before it.
+  void skip_to(Tick horizon) { move_to(grid_.bucket_of(horizon - 1)); }
 
-  /// Takes the rest of them, where those that need an order were scheduled in it.
-  std::span<const Event> take_rest_as_scheduled();
-
-  /// The number of the present window's events that have not been taken.
-  size_t rest() const { return due_.count + sorted_.size(); }
-
-  /// The first window that holds an event, or `no_window`.
-  Window next_window() const;
+  /// For an empty calendar: as if `horizon` had been its last.
+  void restart(Tick horizon) { start_at(grid_.bucket_of(horizon - 1)); }
 
  private:
-  static_assert(Partition::max_lookahead_ps <= Tick{1} << Event::offset_bits);
-  /// Buckets are added as events need them, since many calendars live for one small job.
-  static constexpr size_t least_buckets = 64;
-  static constexpr size_t most_buckets = size_t{1} << 14;
-  static constexpr size_t block_bytes = 512;
+  /// An event in 16 bytes. A step's address needs only 42 bits, which leaves the rest for the tick in its
+  /// bucket.
+  struct Entry {
+    static constexpr int step_bits = 64 - Grid::width_bits;
+    static constexpr int step_shift = std::countr_zero(alignof(Step));
 
-  /// Buckets are chains of small blocks. The block freed last is used next, while it is still in the cache.
-  struct alignas(block_bytes) Block {
-    Block* previous = nullptr;
-    alignas(sizeof(Event)) std::array<Event, block_bytes / sizeof(Event) - 1> events;
+    static uint64_t word_of(uint64_t offset, const Step* step) {
+      return offset << step_bits | reinterpret_cast<uintptr_t>(step) >> step_shift;
+    }
+
+    Tick offset() const { return static_cast<Tick>(word >> step_bits); }
+
+    const Step& step() const {
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
+      return *reinterpret_cast<const Step*>(word << Grid::width_bits >> (Grid::width_bits - step_shift));
+    }
+
+    uint64_t word;
+    Packet packet;
   };
-  struct FarEvent {
-    Window window = 0;
-    Event event;
-    friend bool operator<(const FarEvent& a, const FarEvent& b) { return a.window > b.window; }
+  static constexpr size_t per_block = BlockPool::block_bytes / sizeof(Entry);
+  static constexpr size_t pieces_ahead = 4;
+
+  /// The entries of a block that has left its bucket, and the start of that.
+  struct Piece {
+    std::span<Entry> entries;
+    Tick start = 0;
   };
 
-  void add(uint64_t window, Event event) {
-    Event*& tail = tails_[window & bucket_mask_];
-    // An empty bucket's tail is null and a full block's is its end: both are aligned.
-    if (reinterpret_cast<uintptr_t>(tail) % block_bytes == 0) [[unlikely]]
-      tail = extend(window & bucket_mask_);
-    __builtin_prefetch(tail + 4, 1);  // The next cache line.
-    *tail++ = event;
+  Entry* extend(size_t place);
+  void start_at(Tick bucket);
+  void move_to(Tick bucket);
+  void add_buckets(uint64_t count);
+  Tick first_occupied() const;
+  void detach(Tick bucket);
+  void detach_part(Tick bucket, Tick horizon);
+  void detach_before(Tick horizon);
+  void prefetch_buckets_from(Tick bucket) const;
+
+  /// In a large network, events, their steps and their ports have left the cache by the time that they are
+  /// due. This follows those pointers, one further for each piece that is nearer. Events come in runs of one
+  /// step.
+  [[gnu::always_inline]] void prefetch_after(size_t index) const {
+    constexpr size_t run = 5;
+    if (index + pieces_ahead < due_.size())
+      prefetch(due_[index + pieces_ahead].entries.data(), BlockPool::block_bytes);
+    if (due_.size() < least_pieces_to_follow || index + 2 >= due_.size()) return;
+    const std::span<const Entry> later = due_[index + 2].entries;
+    for (size_t place = 0; place < later.size(); place += run) prefetch(&later[place].step());
+    const std::span<const Entry> next = due_[index + 1].entries;
+    for (size_t place = 0; place < next.size(); place += run) prefetch(next[place].step().port);
   }
-  static Block* block_before(Event* tail);
-  void add_arena();
-  Event* extend(size_t bucket);
-  void add_buckets(size_t count);
-  void schedule_far(Tick at, StepId step, Packet packet);
-  void detach(size_t bucket);
-  void prefetch_after(uint64_t window) const;
-  /// Frees the blocks of `due_`, whose events are now `copied`.
-  void release(std::span<const Event> copied);
+  static constexpr size_t least_pieces_to_follow = 24;
 
-  Window window_ = 0;
-  Tick start_ = 0;
-  uint64_t width_;
   uint64_t inverse_width_;
-  uint64_t reach_;
-  uint64_t bucket_mask_ = least_buckets - 1;
-  std::vector<Event*> tails_;
-  std::vector<uint64_t> occupied_;  ///< A bit for each bucket.
+  Tick first_bucket_ = 0;  ///< It begins at the origin.
+  uint64_t bucket_mask_ = 0;
+  Grid grid_;
+  std::vector<Entry*>
+      tails_;  ///< By bucket, in a ring whose size is a power of two. It grows as events need.
+  std::vector<std::vector<Entry*>> blocks_;  ///< By bucket too.
+  std::vector<uint64_t> occupied_;           ///< A bit for each bucket.
   size_t occupied_count_ = 0;
-  std::vector<FarEvent> far_;  ///< A heap of those beyond the buckets' reach.
-
-  std::vector<std::unique_ptr<Block, decltype(&std::free)>> arenas_;
-  std::vector<Block*> spare_;
-
-  // The present window's events are in `due_` until some are asked for, and then in `sorted_`.
-  Pieces due_;
-  bool some_from_far_ = false;
-  EventSorter sorter_;
-  std::span<const Event> sorted_;
+  std::vector<Event> far_;  ///< A heap of those beyond the buckets' reach.
+  std::vector<Piece> due_;
+  BlockPool& pool_;
 };
 
 }  // namespace trainyard::packet

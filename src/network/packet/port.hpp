@@ -1,81 +1,100 @@
 #pragma once
 
-#include <vector>
-
-#include "core/ring_buffer.hpp"
-#include "network/packet/steps.hpp"
+#include "network/packet/link.hpp"
+#include "network/packet/link_losses.hpp"
+#include "network/packet/priority_queues.hpp"
 
 namespace trainyard::packet {
 
-/// A link's output port. While all packets have one priority it needs no queue: a packet's departure is known
-/// as it arrives.
-struct alignas(32) Port {
-  /// Ports of one kind of link share this, to keep more of them in the cache.
-  struct Timing {
-    Tick wire = 0;
-    Tick latency = 0;
-    auto operator<=>(const Timing&) const = default;
-  };
-  Tick free = 0;  ///< When the last packet that it has begun, or is committed to, will have left.
-  Tick peak_backlog = 0;
-  uint64_t packets = 0;
-  const Timing* timing = nullptr;
-};
+class Region;
 
-/// The packets that wait at a port with priorities.
-class PortQueue {
+/// A link's output port. It is given packets in order of time, and sends them one after another.
+class alignas(64) Port {
  public:
-  struct Waiting {
-    Exit exit;  ///< Valid only while its next step is open.
-    Packet packet;
+  /// Which of its events must be sorted first, and where. Those that all come over one link need not be.
+  struct Sorting {
+    Tick before = INT64_MIN;
+    Inbox* inbox = nullptr;
   };
 
-  size_t size() const { return size_; }
+  /// It has done `counts` so far. `epoch` is the time of tick 0.
+  Port(const Parameters& parameters, const PortCounts& counts, Time epoch);
 
-  void push(const Waiting& waiting) {
-    const uint16_t priority = waiting.packet.priority;
-    size_t place = used_;
-    while (place > 0 && levels_[place - 1].priority < priority) --place;
-    Level& level = place > 0 && levels_[place - 1].priority == priority ? levels_[place - 1]
-                                                                        : add_level(place, priority);
-    level.packets.push(waiting);
-    ++size_;
+  /// Takes a packet at `now`. `kind` must be that of the run.
+  template <PortKind kind>
+  [[gnu::always_inline]] void accept(const Step& step, Tick now, Packet packet) {
+    if constexpr (kind == PortKind::prioritised) return enqueue(step, now, packet);
+    // With one priority it needs no queue: a packet's departure is known as it comes.
+    const Tick departure = std::max(now, free_) + wire_;
+    if (kind == PortKind::lossy && losses_.refuses(departure - now)) return;
+    free_ = departure;
+    if (departure - now > peak_backlog_) [[unlikely]]
+      peak_backlog_ = departure - now;
+    ++packets_;
+    if (kind == PortKind::lossy && losses_.loses(packet, packets_)) return;
+    cross_link<kind>(step, departure + latency_, packet);
   }
 
-  /// Removes the oldest packet of the lowest priority number.
-  Waiting pop() {
-    Level& level = levels_[used_ - 1];
-    const Waiting waiting = level.packets.front();
-    level.packets.pop();
-    if (level.packets.empty()) --used_;
-    --size_;
-    return waiting;
-  }
+  /// The same, for callers that do not know the kind.
+  void accept(const Step& step, Tick now, Packet packet);
 
-  template <class Function>
-  void for_each(Function visit) {
-    for (Level& level : levels_)
-      for (uint64_t number = level.packets.first(); number < level.packets.end(); ++number)
-        visit(level.packets[number]);
-  }
+  /// With priorities: sends the packets whose turn comes before `horizon`. Returns the next one's turn, or
+  /// `no_tick`, and then it must be taken off its region's list.
+  Tick send_before(Tick horizon);
+
+  /// The packets of `session` that wait still take their turn on the link, and then go nowhere.
+  void abandon(const Session& session);
+
+  /// Sends what still waits, all of it abandoned, and returns the final counts.
+  PortCounts close(Time epoch);
+
+  /// The epoch moves on from `epoch`, by `shift`.
+  void rebase(Time epoch, Tick shift);
+
+  /// From now on its events happen in `region`, or nowhere if that is null.
+  void move_to(Region* region);
+
+  /// Notes that events come from the port `feeder`, or from elsewhere if that is null. Says whether all that
+  /// have been noted in its region come from one port, and so in order.
+  bool stays_in_order(const Port* feeder);
+
+  /// From now on all its events are sorted in `inbox`.
+  void sort_in(Inbox& inbox) { sorting = {no_tick, &inbox}; }
+
+  Region& region() const { return *region_; }
+  LinkId link_id() const { return losses_.counts().link; }
+  const Link& link() const { return link_; }
+  Tick wire_time() const { return wire_; }
+  uint64_t packets() const { return packets_; }
+
+  /// The least time from taking a packet to its reaching the far end.
+  Tick delay() const { return wire_ + latency_; }
+
+  Sorting sorting;
 
  private:
-  struct Level {
-    RingBuffer<Waiting> packets;
-    uint16_t priority = 0;
-  };
+  // A port with queues has no events of its own. It catches up when a packet comes and when its phase ends,
+  // which is soon enough, because what it sends arrives after that.
+  void enqueue(const Step& step, Tick now, Packet packet);
+  void catch_up(Tick until);
 
-  Level& add_level(size_t place, uint16_t priority) {
-    if (used_ == levels_.size()) levels_.emplace_back();
-    for (size_t spare = used_++; spare > place; --spare) std::swap(levels_[spare], levels_[spare - 1]);
-    levels_[place].priority = priority;
-    return levels_[place];
-  }
+  // Only these are needed with one priority and no loss. They share a cache line with `sorting`.
+  Tick free_;  ///< When the last packet that it has begun, or is committed to, will have left.
+  Tick wire_;
+  Tick latency_;
+  Tick peak_backlog_;
+  uint64_t packets_;
+  Region* region_ = nullptr;
 
-  std::vector<Level>
-      levels_;  ///< The first `used_` hold packets, most urgent last; the rest keep their memory.
-  size_t used_ = 0;
-  size_t size_ = 0;
+  PriorityQueues queues_;
+  SpareMemory* memory_ = nullptr;
+  PortKind kind_;
+  bool is_lossy_;
+  bool is_listed_ = false;  ///< Among its region's ports with queues.
+  LinkLosses losses_;
+  const Link& link_;
+  const Port* feeder_ = nullptr;
+  Time busy_until_;  ///< Before the present epoch.
 };
 
 }  // namespace trainyard::packet

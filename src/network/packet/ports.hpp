@@ -1,81 +1,60 @@
 #pragma once
 
-#include <set>
+#include <map>
+#include <memory>
+#include <span>
 #include <unordered_map>
 #include <vector>
 
-#include "core/draws.hpp"
 #include "network/packet/port.hpp"
-#include "network/port_counts.hpp"
-#include "topology/topology.hpp"
 
 namespace trainyard::packet {
 
-/// The ports of the links that a shard's communicators use, with their counts and losses. `epoch` is always
-/// the time of tick 0.
+/// The ports of the links that a network's communicators use. Each lives while it has a user.
 class Ports {
  public:
-  /// What a port without a queue or losses does not need for a packet.
-  struct Extras {
-    PortQueue queue;
-    LinkId link = 0;
-    uint32_t users = 0;
-    uint64_t next_loss = 0;  ///< The count of packets at which the link next loses one; 0 for never.
-    bool listed = false;     ///< Among the ports that have a backlog.
-    uint64_t drops = 0;
-    uint64_t repeats = 0;
-    Time busy_until;  ///< Before the present epoch.
-  };
+  /// `parameters` must outlive it.
+  explicit Ports(const Parameters& parameters) : parameters_(parameters) {}
 
-  Ports(const Settings& settings, const Topology& topology);
+  const Parameters& parameters() const { return parameters_; }
 
-  bool has(LinkId link) const { return index_of_.contains(link); }
-  uint32_t index_of(LinkId link) const { return index_of_.at(link); }
+  /// The time of tick 0.
+  Time epoch() const { return epoch_; }
+  void move_epoch(Time epoch, Tick shift);
 
-  Port& operator[](uint32_t index) { return ports_[index]; }
-  const Port& operator[](uint32_t index) const { return ports_[index]; }
-  const Port* data() const { return ports_.data(); }
-  Extras& extras(uint32_t index) { return extras_[index]; }
+  Port& operator[](LinkId link) const { return *entries_.at(link).port; }
 
-  void open(const PortCounts& counts, Time epoch);
+  /// Tells it what ports have done before. It ignores those that it knows.
+  void inherit(std::span<const PortCounts> ports);
 
-  /// Sends what waits in the port to nowhere, removes the port, and returns its counts.
-  PortCounts close(uint32_t index, Time epoch);
+  void add_user(LinkId link);
+  void remove_user(LinkId link);
 
-  PortCounts counts(uint32_t index, Time epoch) const;
+  /// Moves the port of `link` here from `other`, with all its users, unless it is here.
+  void take_over(Ports& other, LinkId link);
 
-  /// The epoch is about to move on by `shift`.
-  void rebase(Tick shift, Time epoch);
-
-  /// Whether a packet that would leave after `backlog` finds the buffer full.
-  bool refuses(uint32_t index, Tick backlog) {
-    if (buffer_packets_ == 0 || backlog <= buffer_packets_ * ports_[index].timing->wire) return false;
-    ++extras_[index].drops;
-    return true;
+  /// Calls `visit(port, packets)` for each, with the packets that it has sent since the last call.
+  template <class Visit>
+  void count_traffic(Visit visit) {
+    for (auto& [link, entry] : entries_)
+      visit(*entry.port, entry.port->packets() - std::exchange(entry.counted, entry.port->packets()));
   }
 
-  /// Whether the link loses `packet`, which the port has just counted.
-  bool loses(uint32_t index, Packet packet) {
-    Extras& extras = extras_[index];
-    extras.repeats += packet.repeat;
-    if (ports_[index].packets != extras.next_loss) return false;
-    ++extras.drops;
-    draw_next_loss(index);
-    return true;
-  }
+  /// The final counts of the ports that have gone since the last call, by link.
+  std::vector<PortCounts> take_freed();
 
  private:
-  void draw_next_loss(uint32_t index);
+  struct Entry {
+    std::unique_ptr<Port> port;
+    uint32_t users = 0;
+    uint64_t counted = 0;
+  };
 
-  std::vector<Port> ports_;
-  std::vector<Extras> extras_;
-  int64_t buffer_packets_ = 0;  ///< 0 for no limit.
-  std::unordered_map<LinkId, uint32_t> index_of_;
-  std::vector<uint32_t> vacant_;
-  std::set<Port::Timing> timings_;
-  const Topology& topology_;
-  const NetworkSettings& network_;
-  Draws loss_draws_;
+  const Parameters& parameters_;
+  Time epoch_;
+  std::unordered_map<LinkId, Entry> entries_;
+  std::unordered_map<LinkId, PortCounts> inherited_;
+  std::map<LinkId, PortCounts> freed_;
 };
 
 }  // namespace trainyard::packet

@@ -13,6 +13,8 @@ class SequenceSet {
  public:
   uint64_t prefix() const { return prefix_; }
 
+  uint64_t size() const { return prefix_ + beyond_count_; }
+
   /// Adds `sequence`, and says whether it was new.
   bool insert(uint32_t sequence) {
     if (sequence != static_cast<uint32_t>(prefix_) || beyond_count_ != 0) [[unlikely]]
@@ -20,6 +22,9 @@ class SequenceSet {
     ++prefix_;
     return true;
   }
+
+  /// For a set with none beyond its prefix.
+  void insert_all_before(uint32_t sequence) { prefix_ += sequence - static_cast<uint32_t>(prefix_); }
 
   bool contains(uint32_t sequence) const;
 

@@ -1,0 +1,173 @@
+#include "network/packet/region.hpp"
+
+#include "network/packet/event_sort.hpp"
+#include "network/packet/session.hpp"
+#include "network/packet/switch_sum.hpp"
+
+namespace trainyard::packet {
+namespace {
+
+template <PortKind kind>
+[[gnu::always_inline]] inline void at_switch_port(const Step& step, Tick now, Packet packet) {
+  if (step.kind == Step::Kind::fan_out) {
+    for (const Exit& exit : step.exits()) exit.step->port->accept<kind>(*exit.step, now, packet);
+  } else {
+    step.port->accept<kind>(step, now, packet);
+  }
+}
+
+template <PortKind kind>
+[[gnu::always_inline]] inline void at_card(const Step& step, Tick now, Packet packet, uint32_t slots) {
+  if (step.kind == Step::Kind::answer) {
+    packet = packet.later_by(slots);
+  } else if (step.kind == Step::Kind::acknowledge) {
+    SendCounts& sender = *step.sender;
+    if (sender.sent == sender.sendable) {
+      --sender.unacknowledged;
+      return;
+    }
+    packet = Packet(static_cast<uint32_t>(sender.sent++));
+  } else {
+    return step.session->handle_at_worker({now, &step, packet});
+  }
+  if constexpr (kind == PortKind::prioritised) packet = packet.with_priority(step.argument);
+  step.port->accept<kind>(step, now, packet);
+}
+
+}  // namespace
+
+Region::Region(const Parameters& parameters, Tick horizon) : parameters_(parameters) {
+  calendars_.reserve(phase_count);
+  for (size_t index = 0; index < phase_count; ++index) {
+    calendars_.emplace_back(pool_, parameters.grids[index], horizon);
+    const bool sums_at_once = is_sum_phase(static_cast<Phase>(index)) && !parameters.repeats();
+    entrances_[index] = sums_at_once ? &sums_ : &calendars_.back();
+  }
+}
+
+Inbox& Region::inbox(Shared shared, uint32_t number) {
+  return inboxes_.try_emplace(static_cast<uint64_t>(shared) << 32 | number, to_sort_).first->second;
+}
+
+template <class Handle>
+[[gnu::always_inline]] inline void Region::serve_inboxes(TickRange range, Handle handle) {
+  for (Inbox* inbox : to_sort_.inboxes) {
+    sort_events(inbox->events(), range);
+    for (const Event& event : inbox->events()) handle(event);
+    inbox->clear();
+  }
+  to_sort_.inboxes.clear();
+}
+
+void Region::serve_queues(Phase phase, Tick horizon) {
+  std::erase_if(backlogged[phase], [&](Port* port) {
+    const Tick next = port->send_before(horizon);
+    next_departure_ = std::min(next_departure_, next);
+    return next == no_tick;
+  });
+}
+
+template <PortKind kind>
+uint64_t Region::serve_ports(Phase phase, Tick horizon) {
+  const Tick first = calendar(phase).next_tick();
+  const uint64_t events = calendar(phase).take_before(
+      horizon, [](Tick now, const Step& step, Packet packet) __attribute__((always_inline)) {
+        if (step.kind == Step::Kind::closed) [[unlikely]]
+          return;
+        const Port::Sorting& sorting = step.port->sorting;
+        if (now < sorting.before)
+          sorting.inbox->push(now, &step, packet);
+        else
+          step.port->accept<kind>(step, now, packet);
+      });
+  serve_inboxes(
+      {first, horizon}, [](const Event& event) __attribute__((always_inline)) {
+        at_switch_port<kind>(*event.step, event.at, event.packet);
+      });
+  if constexpr (kind == PortKind::prioritised) serve_queues(phase, horizon);
+  return events;
+}
+
+// What happens at a worker may send on its cards, so for this window their events are sorted with its own.
+template <PortKind kind>
+uint64_t Region::serve_workers(Tick horizon) {
+  const Tick first = std::min(calendar(Phase::worker).next_tick(), calendar(Phase::card).next_tick());
+  uint64_t events =
+      calendar(Phase::worker).take_before(horizon, [horizon](Tick now, const Step& step, Packet packet) {
+        if (step.kind == Step::Kind::closed) return;
+        step.inbox->push(now, &step, packet);
+        for (Port* card : step.session->cards_of(step.site))
+          card->sorting.before = std::max(card->sorting.before, horizon);
+      });
+  const uint32_t slots = parameters_.slots;
+  events +=
+      calendar(Phase::card)
+          .take_before(
+              horizon, [slots](Tick now, const Step& step, Packet packet) __attribute__((always_inline)) {
+                if (step.kind == Step::Kind::closed) [[unlikely]]
+                  return;
+                const Port::Sorting& sorting = step.port->sorting;
+                if (now < sorting.before)
+                  sorting.inbox->push(now, &step, packet);
+                else
+                  at_card<kind>(step, now, packet, slots);
+              });
+  serve_inboxes(
+      {first, horizon}, [slots](const Event& event) __attribute__((always_inline)) {
+        at_card<kind>(*event.step, event.at, event.packet, slots);
+      });
+  if constexpr (kind == PortKind::prioritised) serve_queues(Phase::card, horizon);
+  return events;
+}
+
+uint64_t Region::serve_repeating_sums(Phase phase, Tick horizon) {
+  const Tick first = calendar(phase).next_tick();
+  const uint64_t events = calendar(phase).take_before(horizon, [](Tick now, const Step& step, Packet packet) {
+    if (step.kind != Step::Kind::closed) step.inbox->push(now, &step, packet);
+  });
+  serve_inboxes({first, horizon},
+                [this](const Event& event) { event.step->session->handle_in_switch(event, *this); });
+  return events;
+}
+
+template <PortKind kind>
+uint64_t Region::serve_as(const ByPhase<Tick>& horizons) {
+  next_departure_ = no_tick;
+  uint64_t events = 0;
+  for (size_t index = 0; index < phase_count; ++index) {
+    const auto phase = static_cast<Phase>(index);
+    if (is_sum_phase(phase))
+      events += parameters_.repeats() ? serve_repeating_sums(phase, horizons[phase]) : 0;
+    else if (phase == Phase::card)
+      events += serve_workers<kind>(horizons[phase]);
+    else if (phase != Phase::worker)
+      events += serve_ports<kind>(phase, horizons[phase]);
+  }
+  return events;
+}
+
+uint64_t Region::serve(const ByPhase<Tick>& horizons) {
+  if (parameters_.port_kind == PortKind::plain) return serve_as<PortKind::plain>(horizons);
+  if (parameters_.port_kind == PortKind::lossy) return serve_as<PortKind::lossy>(horizons);
+  return serve_as<PortKind::prioritised>(horizons);
+}
+
+Tick Region::next_tick() const {
+  Tick next = next_departure_;
+  for (const Calendar& one : calendars_) next = std::min(next, one.next_tick());
+  return next;
+}
+
+void Region::take_all(std::vector<Event>& events) {
+  for (Calendar& one : calendars_) one.take_all(events);
+}
+
+void Region::skip_to(Tick horizon) {
+  for (Calendar& one : calendars_) one.skip_to(horizon);
+}
+
+void Region::restart_calendars() {
+  for (Calendar& one : calendars_) one.restart(0);
+}
+
+}  // namespace trainyard::packet

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <vector>
+
+#include "network/packet/step.hpp"
+#include "network/packet/switch_memory.hpp"
+
+namespace trainyard::packet {
+
+/// One switch's part of an aggregation tree, where packets may be lost and repeated.
+class RepeatingSum {
+ public:
+  /// `result` is the step of a result from the parent, and must outlive it. Its exits lead to each child, and
+  /// then to the parent, if there is one.
+  RepeatingSum(uint32_t slots, uint32_t children, const Step& result)
+      : result_(&result), memory_(slots, children) {}
+
+  /// `contribution` is the step of the next child's packets. They are added in order of address.
+  void add_child(const Step& contribution) { contributions_.push_back(&contribution); }
+
+  /// Takes a result or a contribution, in order of time. Says whether it was the first copy of a
+  /// contribution.
+  bool handle(const Event& event);
+
+ private:
+  void keep_and_send_down(Tick now, Packet packet);
+
+  const Step* result_;
+  std::vector<const Step*> contributions_;
+  SwitchMemory memory_;
+};
+
+}  // namespace trainyard::packet
