@@ -28,7 +28,7 @@ IslandContext::IslandContext(ActorRuntime& runtime, const Scenario& run_scenario
       .shards = std::max(options.shards > 0 ? options.shards : options.threads, 1U),
       // Threads that share a core would take turns at every barrier.
       .threads = options.force_parallel ? options.threads : std::clamp(options.threads, 1U, usable_cores()),
-      .fixes_shards = options.shards > 0 || options.force_parallel,
+      .keeps_shards = options.shards > 0 || options.force_parallel,
       .force_parallel = options.force_parallel});
 }
 

@@ -144,7 +144,7 @@ int run_program(int argc, char** argv, const Extensions& extensions) {
       ->type_name("FILE")
       ->excludes("--nodes");
   run_app
-      .add_option("--shards", run.shards,
+      .add_option("--packet-shards", run.shards,
                   "Cut each packet island into this many shards, whatever the threads")
       ->check(CLI::Range(1, most_threads).description(""))
       ->type_name("N")

@@ -35,7 +35,7 @@ struct PacketSetup {
   WallClock& wall_clock;
   uint32_t shards = 1;        ///< The most that a network is cut into.
   uint32_t threads = 1;       ///< The most that run them.
-  bool fixes_shards = false;  ///< Keeps that many shards, whatever they are worth.
+  bool keeps_shards = false;  ///< Keeps that many shards, whatever they are worth.
   /// For tests: starts threads outside the budget, waits for them, and cuts anew every few windows.
   bool force_parallel = false;
 };
@@ -44,7 +44,7 @@ struct PacketSetup {
 struct PacketAccount {
   /// Of the links that no open communicator uses any more. What waited in their ports counts as sent.
   std::vector<PortCounts> freed_ports;
-  uint64_t accepted = 0;  ///< With a timeout: the contributions that switches have aggregated.
+  uint64_t accepted = 0;  ///< With a timeout: what switches summed for the communicators that have closed.
   uint32_t shards = 0;    ///< The most that it has had.
   uint64_t windows = 0;
   uint64_t parallel_windows = 0;
@@ -54,7 +54,7 @@ struct PacketAccount {
   uint64_t commands = 0;
   double shard_seconds = 0;           ///< The work of shards, while there were several.
   double critical_shard_seconds = 0;  ///< The sum over those windows of the slowest shard's.
-  double helper_seconds = 0;          ///< The work of borrowed threads.
+  double helper_seconds = 0;          ///< The work of helpers.
   double waiting_seconds = 0;
   std::vector<WallSpan> wall_spans;
 };
@@ -62,7 +62,7 @@ struct PacketAccount {
 /// One island's packet network. It cuts its racks into as many shards as it has idle threads and work for,
 /// and steps them through windows.
 ///
-/// `declare`, `start` and `set_priority` wait until their window is run. `open`, `close` and `take_over` need
+/// `start` and `set_priority` wait until their window is run. `open`, `close` and `take_over` need
 /// a `pause` at their time first; `take_over` needs it of both networks.
 class PacketNetwork final : public Fabric {
  public:
@@ -77,7 +77,7 @@ class PacketNetwork final : public Fabric {
   /// stop short, or when neither has anything more to do up to and including `until`.
   void run(HostSide& hosts, Time until);
 
-  /// Handles the commands so far and the packets before `at`, which is before `next_arrival()`.
+  /// Handles the commands so far and the packets before `at`, which is no later than `next_arrival()`.
   void pause(Time at, HostSide& hosts);
 
   /// Tells it what the ports of the next communicators have done before. It ignores ports that it has.

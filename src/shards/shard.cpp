@@ -11,34 +11,31 @@ namespace trainyard {
 using packet::Event;
 using packet::Tick;
 
-Mailbox& Shard::mailbox_to(Shard& receiver) {
-  std::unique_ptr<Mailbox>& mailbox = outgoing_[receiver.index_];
-  if (!mailbox) {
-    mailbox = std::make_unique<Mailbox>(filled_);
-    receiver.incoming_.push_back(mailbox.get());
-  }
-  return *mailbox;
+Outbox& Shard::outbox_to(Shard& receiver) {
+  std::unique_ptr<Outbox>& outbox = outboxes_[receiver.index_];
+  if (!outbox) outbox = std::make_unique<Outbox>(filled_, receiver.mailbox_);
+  return *outbox;
 }
 
 void Shard::take_mail(uint64_t window, std::vector<Event>& events) {
-  for (const Mailbox* mailbox : incoming_)
-    std::ranges::copy(mailbox->posted_in(window), std::back_inserter(events));
-  for (packet::Inbox* mailbox : std::exchange(filled_.inboxes, {})) {
-    std::ranges::copy(mailbox->events(), std::back_inserter(events));
-    mailbox->clear();
+  for (const Mailbox::Batch batch : mailbox_.take(window))
+    events.insert(events.end(), batch.begin(), batch.end());
+  for (packet::Inbox* outbox : std::exchange(filled_.inboxes, {})) {
+    std::ranges::copy(outbox->events(), std::back_inserter(events));
+    outbox->clear();
   }
 }
 
 void Shard::collect_mail(uint64_t window) {
   constexpr size_t events_ahead = 48;
+  const std::span<const Mailbox::Batch> batches = mailbox_.take(window);
   // Fetching from many cores at once takes little longer than from one.
-  for (const Mailbox* mailbox : incoming_)
-    if (const auto events = mailbox->posted_in(window); !events.empty())
-      for (size_t index = 0; index < std::min(events_ahead, events.size() + 1); index += 2)
-        packet::prefetch(events.data() + index);
-  for (const Mailbox* mailbox : incoming_)
-    for (const Event& event : mailbox->posted_in(window)) {
-      packet::prefetch(&event + events_ahead);
+  for (const Mailbox::Batch batch : batches)
+    packet::prefetch(batch.data(), std::min(events_ahead, batch.size()) * sizeof(Event));
+  for (const Mailbox::Batch batch : batches)
+    for (size_t index = 0; index < batch.size(); ++index) {
+      packet::prefetch(&batch[std::min(index + events_ahead, batch.size() - 1)]);
+      const Event& event = batch[index];
       if (event.step->kind == packet::Step::Kind::closed) [[unlikely]]
         continue;
       if (event.at < served_[event.step->phase]) [[unlikely]]
@@ -68,8 +65,8 @@ WindowReport Shard::run(const Window& window, bool timed) {
   collect_mail(window.number - 1);
   served_ = window.horizons;
   WindowReport report{.events = serve(served_)};
-  for (packet::Inbox* mailbox : filled_.inboxes)
-    report.crossings += static_cast<Mailbox*>(mailbox)->post(window.number);
+  for (packet::Inbox* outbox : filled_.inboxes)
+    report.crossings += static_cast<Outbox*>(outbox)->post(window.number);
   filled_.inboxes.clear();
   if (report.events == 0) report.next = next_tick();
   report.time_left = least_time_left(report.events);

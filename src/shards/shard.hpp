@@ -22,7 +22,7 @@ class alignas(128) Shard final : public packet::Region {
   WallLog& wall_log() { return wall_log_; }
 
   /// Where its exits put events for `receiver`.
-  Mailbox& mailbox_to(Shard& receiver);
+  Outbox& outbox_to(Shard& receiver);
 
   /// Adds to `events` what other shards posted to it in `window`, and what it has yet to post itself. Neither
   /// is delivered.
@@ -41,10 +41,10 @@ class alignas(128) Shard final : public packet::Region {
   uint32_t index_;
   packet::ByPhase<packet::Tick> served_{};
   uint64_t events_since_scan_ = 0;
-  packet::SpareMemory mail_memory_;                        ///< Apart, because other cores have read it.
-  std::map<uint32_t, std::unique_ptr<Mailbox>> outgoing_;  ///< By receiver.
-  packet::Inbox::List filled_{mail_memory_};               ///< Those of them that have events.
-  std::vector<const Mailbox*> incoming_;
+  packet::SpareMemory mail_memory_;                       ///< Apart, because other cores have read it.
+  std::map<uint32_t, std::unique_ptr<Outbox>> outboxes_;  ///< By receiver.
+  packet::Inbox::List filled_{mail_memory_};              ///< Those of them that have events.
+  Mailbox mailbox_;
   WallLog wall_log_;
 };
 

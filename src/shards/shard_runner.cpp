@@ -53,28 +53,29 @@ ShardRunner::ShardRunner(const PacketSetup& setup, ShardSet& shards, PacketAccou
 
 void ShardRunner::prepare_window() {
   if (on_trial_ && sample_.windows + stint_.windows >= trial_windows) {
-    rest();
+    end_stint();
     if (on_trial_) judge();
   }
-  const bool wants_all = on_trial_ || setup_.fixes_shards;
+  const bool wants_all = on_trial_ || setup_.keeps_shards;
   if (std::exchange(has_changed_, false) && wants_all && shards_.cut().shards() < setup_.shards) {
-    rest();
-    shards_.recut({shards_.take_loads(), setup_.shards});
+    end_stint();
+    const RackCut cut(shards_.take_loads(), setup_.shards);
+    if (cut.shards() > shards_.cut().shards()) shards_.recut(cut);
   }
 }
 
 void ShardRunner::recruit() {
   const uint32_t members = std::min(shards_.cut().shards(), setup_.threads);
-  if (members == 1 || (wanted_ == 1 && !setup_.fixes_shards)) return;
+  if (members == 1 || (wanted_ == 1 && !setup_.keeps_shards)) return;
   if (!since_recruiting_) since_recruiting_.emplace();
   team_.recruit(members);
   while (setup_.force_parallel && team_.members() < members) std::this_thread::yield();
 }
 
 WindowReport ShardRunner::run_window(bool with_helpers) {
-  if (with_helpers && stint_.windows % windows_between_recruiting == 0) recruit();
+  if ((with_helpers || setup_.force_parallel) && stint_.windows % windows_between_recruiting == 0) recruit();
   const uint32_t threads = team_.members();
-  const WindowReport all = team_.run({shards_.next_window(), shards_.horizons().ticks()}, threads);
+  const WindowReport all = team_.run(shards_.begin_window(), threads);
   ++stint_.windows;
   stint_.events += all.events;
   stint_.threads = std::max(stint_.threads, threads);
@@ -87,11 +88,11 @@ WindowReport ShardRunner::run_window(bool with_helpers) {
   return all;
 }
 
-bool ShardRunner::needs_rest() const {
+bool ShardRunner::is_stint_over() const {
   return stint_.work() >= work_per_stint * shards_.cut().shards();
 }
 
-void ShardRunner::rest() {
+void ShardRunner::end_stint() {
   if (stint_.windows == 0) return;
   if (setup_.threads > 1)
     sample_.threads = std::max({sample_.threads, stint_.threads, team_.members() + setup_.budget.idle()});
@@ -116,12 +117,13 @@ void ShardRunner::judge() {
   const RackCut& present = shards_.cut();
   sample_.threads = std::min(sample_.threads, setup_.threads);
   wanted_ =
-      setup_.fixes_shards ? setup_.shards : std::min(policy_.judge(sample_, present.shards()), setup_.shards);
+      setup_.keeps_shards ? setup_.shards : std::min(policy_.judge(sample_, present.shards()), setup_.shards);
   sample_ = {};
   // Doubling the shards pays at once, and cannot be done often.
   const bool is_due = std::exchange(on_trial_, false) || setup_.force_parallel ||
                       (wanted_ >= 2 * present.shards() && wanted_ > last_wanted_) ||
-                      work_since_loads_ >= work_per_step * shards_.network().open_steps() * present.shards();
+                      work_since_loads_ >= work_per_step * shards_.network().open_steps() *
+                                               std::min(wanted_, present.shards());
   if (!is_due) return;
   last_wanted_ = wanted_;
   if (wanted_ == 1 && present.shards() == 1) return;

@@ -23,14 +23,14 @@ class ShardRunner {
   void prepare_window();
 
   /// Has every shard run a window, up to the horizons. `with_helpers` keeps helpers from window to window,
-  /// until `rest`.
+  /// until the stint ends.
   WindowReport run_window(bool with_helpers);
 
   /// Whether it has run for long enough to let others have its threads.
-  bool needs_rest() const;
+  bool is_stint_over() const;
 
   /// Dismisses the helpers.
-  void rest();
+  void end_stint();
 
  private:
   void recruit();
@@ -46,7 +46,7 @@ class ShardRunner {
   uint32_t last_wanted_ =
       1;  ///< When it last considered a cut, which may have had too few racks for so many.
   uint64_t work_since_loads_ = 0;
-  WindowSample stint_;   ///< Since the last rest.
+  WindowSample stint_;   ///< Since the helpers were last dismissed.
   WindowSample sample_;  ///< Since the last judgement, without the stint.
   std::optional<Stopwatch> since_recruiting_;
   ThreadTeam team_;

@@ -14,8 +14,9 @@ using packet::Step;
 
 ShardSet::ShardSet(const PacketSetup& setup, PacketAccount& account)
     : setup_(setup), account_(account), horizons_(setup.parameters.grids), network_(setup.parameters) {
+  // A worker sends on its cards at once, and a card's timers ring at the card.
   horizons_.add({Phase::card, Phase::worker});
-  if (setup.parameters.repeats())
+  if (setup.parameters.retransmits())
     horizons_.add({Phase::worker, Phase::card, false, setup.parameters.timeout});
   make_shards();
 }
@@ -40,7 +41,6 @@ std::vector<Event> ShardSet::take_events() {
   std::vector<Event> events;
   for (const auto& shard : shards_) shard->take_all(events);
   for (const auto& shard : shards_) shard->take_mail(window_, events);
-  ++window_;
   std::erase_if(events, [](const Event& event) { return event.step->kind == Step::Kind::closed; });
   network_.forget_closed();
   // What a broadcast sends is sorted anyway, so it may lose its place.
@@ -63,6 +63,7 @@ void ShardSet::open(CommunicatorId id, const std::shared_ptr<const RoutedPlan>& 
 
 void ShardSet::close(CommunicatorId id) {
   disconnect(*network_.sessions().at(id));
+  account_.accepted += network_.sessions().at(id)->accepted();
   network_.close(id);
   if (network_.closed_steps() > network_.open_steps()) put_events(take_events());
 }
@@ -120,7 +121,6 @@ RackLoads ShardSet::take_loads() {
 void ShardSet::settle() {
   account_.shards = std::max(account_.shards, cut_.shards());
   for (const auto& shard : shards_) {
-    account_.accepted += std::exchange(shard->accepted, 0);
     shard->wall_log().move_to(account_.wall_spans);
   }
 }

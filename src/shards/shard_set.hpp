@@ -27,8 +27,8 @@ class ShardSet {
   Shard& shard_of(const packet::Step& step) const { return *shards_[cut_.shard_of(step.rack)]; }
   const RackCut& cut() const { return cut_; }
 
-  /// The number of the next window.
-  uint64_t next_window() { return ++window_; }
+  /// Numbers a new window, which goes as far as the horizons.
+  Window begin_window() { return {++window_, horizons_.ticks()}; }
 
   void open(CommunicatorId id, const std::shared_ptr<const RoutedPlan>& plan);
   void close(CommunicatorId id);
@@ -46,7 +46,7 @@ class ShardSet {
   /// The racks' work since the last call.
   RackLoads take_loads();
 
-  /// Moves the shards' counts and wall spans to the account.
+  /// Moves the number of shards and their wall spans to the account.
   void settle();
 
  private:

@@ -12,7 +12,7 @@ using packet::Tick;
 /// An epoch lasts about 13 days, which leaves ticks ample room for events far ahead.
 constexpr Time::Ticks epoch_length = Time::Ticks{1} << 60;
 
-/// Windows are counted in 64 bits, and each may be as short as the quickest link.
+/// A run may last so many times the quickest link, which keeps its count of windows within 64 bits.
 constexpr Time::Ticks most_windows = Time::Ticks{1} << 62;
 
 /// A few milliseconds of them.
@@ -27,7 +27,7 @@ WindowLoop::WindowLoop(const PacketSetup& setup, PacketAccount& account)
       runner_(setup, shards_, account) {}
 
 void WindowLoop::run(HostSide& hosts, Time until) {
-  for (int host_events = 0; host_events < most_host_events && !runner_.needs_rest();) {
+  for (int host_events = 0; host_events < most_host_events && !runner_.is_stint_over();) {
     if (const Time next = hosts.next_time(); next < next_arrival_ && next <= until) {
       if (!hosts.handle_next()) break;
       ++host_events;
@@ -38,7 +38,7 @@ void WindowLoop::run(HostSide& hosts, Time until) {
       break;
     }
   }
-  runner_.rest();
+  runner_.end_stint();
 }
 
 void WindowLoop::run_window(Time limit, bool with_helpers) {
@@ -53,7 +53,7 @@ void WindowLoop::run_window(Time limit, bool with_helpers) {
     next_event_ =
         report.next == packet::no_tick ? Time::never() : std::max(next_event_, time_of(report.next));
   const Time last_links_busy = std::max(time_of(horizons_.ticks()[packet::Phase::leaf_to_card]), next_event_);
-  const Tick soonest = parameters_.quickest_card_link + std::min(report.time_left, parameters_.notice);
+  const Tick soonest = parameters_.quickest_card_link + std::min(report.time_left, parameters_.end_notice);
   next_arrival_ = std::clamp(last_links_busy + Time::ps(soonest), next_arrival_, Time::never());
 
   if (!report.has_completions) return;
@@ -89,7 +89,7 @@ void WindowLoop::command(Time at, const packet::Step& step, uint16_t priority) {
   if (next_event_ == Time::never()) skip_to(at);
   // As the last event of the tick before, it goes before every packet at its own, even if a pause comes
   // there.
-  shards_.shard_of(step).put({tick_of(at) - 1, &step, packet::Packet(commands_++).with_priority(priority)});
+  shards_.shard_of(step).put({tick_of(at) - 1, &step, packet::Packet(0).with_priority(priority)});
   next_event_ = std::min(next_event_, at - Time::ps(1));
   // Whatever it causes must leave one card and reach another.
   next_arrival_ = std::min(next_arrival_, at + Time::ps(2 * parameters_.quickest_card_link));
@@ -100,7 +100,7 @@ void WindowLoop::pause(Time at) {
   if (const Time served = time_of(horizons_.greatest()); at < served)
     throw CausalityError("a pause of the network", served - at);
   while (next_event_ < at) run_window(at, false);
-  runner_.rest();
+  runner_.end_stint();
   skip_to(at);
 }
 

@@ -48,7 +48,6 @@ class WindowLoop {
   ShardRunner runner_;
   Time next_event_ = Time::never();  ///< No event is earlier.
   Time next_arrival_ = Time::never();
-  uint32_t commands_ = 0;          ///< Counts them, which keeps those for one tick in order.
   std::vector<Arrival> arrivals_;  ///< Found, but not yet announced.
 };
 

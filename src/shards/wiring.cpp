@@ -54,7 +54,7 @@ class Wiring {
     Port& port = *to.port;
     if (to.phase == Phase::card && port.sorting.inbox == nullptr) port.sorting.inbox = &inbox_of_worker(to);
     // A card's timers come in between.
-    const bool has_timers = to.phase == Phase::card && session_.parameters().repeats();
+    const bool has_timers = to.phase == Phase::card && session_.parameters().retransmits();
     if (port.stays_in_order(has_timers ? nullptr : feeder)) return;
     port.sort_in(port.sorting.inbox != nullptr ? *port.sorting.inbox
                                                : shard_of(to).inbox(Shared::port, port.link_id()));
@@ -65,7 +65,7 @@ class Wiring {
     Shard& sender = shard_of(from);
     Shard& receiver = shard_of(to);
     const bool crosses = &sender != &receiver;
-    exit.destination = crosses ? &sender.mailbox_to(receiver) : &sender.entrance(to.phase);
+    exit.destination = crosses ? &sender.outbox_to(receiver) : &sender.entrance(to.phase);
 
     const Port* const port = has_ports(from.phase) ? from.port : nullptr;
     if (has_ports(to.phase)) feed(to, port);

@@ -12,7 +12,7 @@ TestCluster::TestCluster(Settings given, uint32_t shards, bool priorities, bool 
             .wall_clock = clock,
             .shards = shards,
             .threads = shards,
-            .fixes_shards = true,
+            .keeps_shards = true,
             .force_parallel = force_parallel} {}
 
 std::shared_ptr<const RoutedPlan> TestCluster::plan(CommunicatorId id, const std::vector<WorkerId>& workers,

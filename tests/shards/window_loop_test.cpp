@@ -113,7 +113,7 @@ TEST_P(WindowLoopOnThreads, RunsTheHostsUpToAndIncludingTheEnd) {
 /// The parallel windows and the tasks of a run in which each of three racks has so many `pairs` of workers.
 std::pair<uint64_t, size_t> helping(uint32_t pairs, uint32_t idle_threads) {
   TestCluster cluster(three_racks(2 * pairs), 3);
-  cluster.setup.fixes_shards = false;
+  cluster.setup.keeps_shards = false;
   cluster.budget.size = idle_threads;
   ArrivalLog log;
   ScriptedIsland island(cluster.setup, log);

@@ -1,4 +1,4 @@
-"""One run's gain from more cores: measured up to this machine's, and projected to 64. Run it on an idle machine."""
+"""The gain of a run's islands from more cores: measured up to this machine's, and projected to 64. Run it on an idle machine."""
 
 import os
 import statistics
@@ -34,8 +34,7 @@ def cases(bench: Bench) -> list[Case]:
     listed = [Case("scale_packed", CASES / "scale_packed.yaml", target=1.8, eightfold=packed),
               Case("scale_flow", CASES / "scale_flow.yaml", target=1.8, eightfold=flow),
               Case("scale_flow, full", CASES / "scale_flow.yaml", crowded, is_hostile=True, eightfold=(
-                  "cluster.racks=128", "workload.generate.count=3200", "workload.generate.interval=6250us")),
-              Case("scale_scattered", CASES / "scale_scattered.yaml", is_hostile=True)]
+                  "cluster.racks=128", "workload.generate.count=3200", "workload.generate.interval=6250us"))]
     if ALIBABA.exists():
         listed.append(Case("Alibaba's trace", write_alibaba(bench), target=1.5))
     return listed
@@ -101,8 +100,6 @@ def measure(bench: Bench, case: Case, hand_over: float) -> None:
     if not more:
         return
     bench.report("  this machine's own gain, from two separate runs at once", 2 * one.seconds / pair.seconds, "x")
-    if one.engine["peak_islands"] == 1:
-        return  # Its gain comes from shards, which the task graph does not show.
     _, predicted = record(bench, case.experiment, case.settings).gains(2, hand_over, pair.seconds / one.seconds)
     bench.report(f"  the replay predicts {predicted:.2f}x on 2 threads, which is off by",
                  abs(predicted * more[0].seconds / one.seconds - 1) * 100, "%", at_most=10)

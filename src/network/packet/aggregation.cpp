@@ -2,7 +2,6 @@
 
 #include <optional>
 
-#include "network/packet/region.hpp"
 #include "network/packet/repeating_sum.hpp"
 #include "network/packet/session.hpp"
 #include "network/packet/switch_sum.hpp"
@@ -56,8 +55,12 @@ class Aggregation final : public Session {
     if (current && lead(sender.end_sequence, packet.sequence()) > 0) contribute(sender, event.at, packet, 1);
   }
 
-  void handle_in_switch(const Event& event, Region& region) override {
-    if (repeating_sums_[event.step->argument].handle(event)) ++region.accepted;
+  void handle_in_switch(const Event& event) override { repeating_sums_[event.step->argument].handle(event); }
+
+  uint64_t accepted() const override {
+    uint64_t count = 0;
+    for (const RepeatingSum& sum : repeating_sums_) count += sum.accepted();
+    return count;
   }
 
   void rebase(Tick shift) override {
@@ -105,8 +108,10 @@ class Aggregation final : public Session {
       put_at_port(step_of(up, first + index), Step::Kind::forward, ports[vertex.up]);
       Step& descending = step_of(down, first + index);
       put_at_port(descending, Step::Kind::forward, ports[vertex.down]);
-      set_place(descending, first + vertex.parent + (vertex.parent == root ? 0 : vertices_));
+      // Ties go by the switch that sends: sums first, then results that are passed down. All of a switch's
+      // ports to its children share a place, so that one event can stand for several.
       set_place(step_of(up, first + index), first + index);
+      set_place(descending, first + vertex.parent + (vertex.parent == root ? 0 : vertices_));
     }
     const auto members = static_cast<uint32_t>(plan().members.size());
     for (uint32_t index = members; index <= root; ++index) {
@@ -114,7 +119,7 @@ class Aggregation final : public Session {
       // switches.
       const uint32_t owner = children[index][(id() + tree) % children[index].size()];
       const Link& link = parameters().topology.links()[vertices[owner - first].up];
-      if (parameters().repeats())
+      if (parameters().retransmits())
         compile_repeating_switch(first + index, index == root, children[index], link);
       else
         compile_switch(first + index, index == root, children[index], link);
@@ -133,7 +138,7 @@ class Aggregation final : public Session {
     const bool in_order = parameters().port_kind == PortKind::plain;
     add_inlet(index, sender.member, *sender.last_hop,
               in_order ? Step::Kind::ordered_result : Step::Kind::result, answered);
-    if (!parameters().repeats()) {
+    if (!parameters().retransmits()) {
       put_at_card(answered, Step::Kind::answer, sender.member, *sender.first_hop->port);
       return set_exits(answered, std::array{sender.first_hop->only_exit.step});
     }
@@ -188,6 +193,9 @@ class Aggregation final : public Session {
       forward(step_of(down, vertex), std::array<const Step*, 1>{&answered});
     }
     set_exits(answered, ports);
+    // The switch has handled its events in order, and what it sends at one tick leaves in that order.
+    step_of(up, vertex).order |= Step::keeps_order;
+    for (const uint32_t child : children) step_of(down, child).order |= Step::keeps_order;
     for (const uint32_t child : children) {
       Step& contributed = step_of(contribution, child);
       put_in_switch(contributed, Step::Kind::handle, link, answered.argument);
@@ -201,7 +209,8 @@ class Aggregation final : public Session {
     const uint64_t end = inlet.expect(packets);
     inlet.set_target(end);
     // Without timers to stop, a result matters only if its slot has another packet to send.
-    inlet.answered_before = static_cast<uint32_t>(end) - (parameters().repeats() ? 0 : parameters().slots);
+    inlet.answered_before =
+        static_cast<uint32_t>(end) - (parameters().retransmits() ? 0 : parameters().slots);
     const uint64_t counted =
         std::min(std::max<uint64_t>(parameters().slots, inlet.notice_packets() + 1), packets);
     senders_[inlet.index()].last_hop->argument = static_cast<uint32_t>(end - counted);
@@ -212,7 +221,7 @@ class Aggregation final : public Session {
   void contribute(Sender& sender, Tick now, Packet packet, uint32_t tries) {
     packet = packet.with_priority(priority(sender.member)).as_repeat(tries > 1);
     sender.first_hop->port->accept(*sender.first_hop, now, packet);
-    if (!parameters().repeats()) return;
+    if (!parameters().retransmits()) return;
     sender.awaited[packet.slot()] = packet.sequence();
     start_timer(parameters(), *sender.timer, now, packet, tries);
   }

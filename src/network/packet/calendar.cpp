@@ -13,10 +13,6 @@ namespace {
 constexpr uint64_t least_buckets = 64;
 constexpr uint64_t most_buckets = uint64_t{1} << 15;
 
-bool is_later(const Event& a, const Event& b) {
-  return a.at > b.at;
-}
-
 }  // namespace
 
 Calendar::Calendar(BlockPool& pool, Grid grid, Tick horizon)
@@ -31,8 +27,18 @@ Calendar::Entry* Calendar::extend(size_t place) {
   if (tails_[place] == nullptr) {
     occupied_[place / 64] |= uint64_t{1} << place % 64;
     ++occupied_count_;
+    next_tick_ = std::min(next_tick_,
+                          origin + static_cast<Tick>((place - first_bucket_) & bucket_mask_) * grid_.width);
+  } else {
+    full_blocks_[place].push_back(tails_[place] - per_block);
   }
-  return blocks_[place].emplace_back(static_cast<Entry*>(pool_.take()));
+  return static_cast<Entry*>(pool_.take());
+}
+
+/// Without a division, where that can be helped.
+Tick Calendar::bucket_of(Tick tick) const {
+  const auto ahead = static_cast<uint64_t>(tick - origin);
+  return ahead < reach ? first_bucket_ + static_cast<Tick>(buckets_in(ahead)) : grid_.bucket_of(tick);
 }
 
 void Calendar::start_at(Tick bucket) {
@@ -44,21 +50,22 @@ void Calendar::start_at(Tick bucket) {
 void Calendar::move_to(Tick bucket) {
   start_at(std::max(first_bucket_, bucket));
   // Far events enter their buckets before any that are scheduled later can.
-  for (; !far_.empty() && static_cast<uint64_t>(far_.front().at - origin) < reach; far_.pop_back()) {
-    std::ranges::pop_heap(far_, is_later);
-    schedule_within_reach(far_.back().at - origin, far_.back().step, far_.back().packet);
+  for (; !far_.empty() && static_cast<uint64_t>(far_.begin()->first - origin) < reach;
+       far_.erase(far_.begin())) {
+    const auto& [at, step, packet] = far_.begin()->second;
+    schedule_within_reach(at - origin, step, packet);
   }
 }
 
 void Calendar::add_buckets(uint64_t count) {
   const auto tails = std::exchange(tails_, std::vector<Entry*>(count));
-  auto blocks = std::exchange(blocks_, std::vector<std::vector<Entry*>>(count));
+  auto blocks = std::exchange(full_blocks_, std::vector<std::vector<Entry*>>(count));
   occupied_.assign(count / 64, 0);
   for (Tick bucket = first_bucket_; bucket < first_bucket_ + std::ssize(tails); ++bucket) {
     const size_t from = bucket & bucket_mask_;
     const size_t to = bucket & (count - 1);
     tails_[to] = tails[from];
-    blocks_[to] = std::move(blocks[from]);
+    full_blocks_[to] = std::move(blocks[from]);
     if (tails_[to] != nullptr) occupied_[to / 64] |= uint64_t{1} << to % 64;
   }
   bucket_mask_ = count - 1;
@@ -66,13 +73,14 @@ void Calendar::add_buckets(uint64_t count) {
 }
 
 void Calendar::schedule(Tick at, const Step* step, Packet packet) {
+  move_to(bucket_of(horizon_ - 1));
   if (at < origin) throw CausalityError("a packet", Time::ps(origin - at));
   const auto ahead = static_cast<uint64_t>(at - origin);
   if (ahead >= reach && tails_.size() < most_buckets)
     add_buckets(std::clamp(std::bit_ceil(ahead / grid_.width + 1), least_buckets, most_buckets));
   if (ahead < reach) return schedule_within_reach(ahead, step, packet);
-  far_.push_back({at, step, packet});
-  std::ranges::push_heap(far_, is_later);
+  far_.emplace(at, Event{at, step, packet});
+  next_tick_ = std::min(next_tick_, at);
 }
 
 /// There must be one.
@@ -84,17 +92,19 @@ Tick Calendar::first_occupied() const {
   }
 }
 
-Tick Calendar::next_tick() const {
-  if (occupied_count_ > 0) return grid_.start_of(first_occupied());
-  return far_.empty() ? no_tick : far_.front().at;
+void Calendar::find_next_tick() {
+  next_tick_ = occupied_count_ > 0 ? grid_.start_of(first_occupied())
+               : far_.empty()      ? no_tick
+                                   : far_.begin()->first;
 }
 
 void Calendar::detach(Tick bucket) {
   const size_t place = bucket & bucket_mask_;
   const Tick start = grid_.start_of(bucket);
-  for (Entry* block : blocks_[place]) due_.push_back({{block, per_block}, start});
-  due_.back().entries = {blocks_[place].back(), std::exchange(tails_[place], nullptr)};
-  blocks_[place].clear();
+  for (Entry* block : full_blocks_[place]) due_.push_back({{block, per_block}, start});
+  Entry* const tail = std::exchange(tails_[place], nullptr);
+  due_.push_back({{block_of(tail - 1), tail}, start});
+  full_blocks_[place].clear();
   occupied_[place / 64] &= ~(uint64_t{1} << place % 64);
   --occupied_count_;
 }
@@ -121,7 +131,7 @@ void Calendar::detach_part(Tick bucket, Tick horizon) {
     }
     entries = {entries.data(), sooner};
     for (const Entry* next = room.data(); next != later;) {
-      const size_t used = reinterpret_cast<uintptr_t>(tails_[place]) % BlockPool::block_bytes / sizeof(Entry);
+      const size_t used = place_in_block(tails_[place]);
       Entry* const tail = used == 0 ? extend(place) : tails_[place];
       const size_t count = std::min<size_t>(later - next, per_block - used);
       tails_[place] = std::copy_n(next, count, tail);
@@ -133,31 +143,30 @@ void Calendar::detach_part(Tick bucket, Tick horizon) {
 /// Puts the events before `horizon` in `due_`.
 void Calendar::detach_before(Tick horizon) {
   due_.clear();
-  if (horizon <= origin) return;
-  const Tick last = grid_.bucket_of(horizon - 1);
-  while (!empty()) {
-    const Tick bucket = occupied_count_ > 0 ? first_occupied() : grid_.bucket_of(far_.front().at);
-    if (bucket > last) break;
+  while (next_tick_ < horizon) {
+    const Tick bucket = bucket_of(next_tick_);
     move_to(bucket);
-    if (grid_.start_of(bucket + 1) > horizon) {
-      detach_part(bucket, horizon);
-      break;
-    }
-    detach(bucket);
+    const bool is_whole = grid_.start_of(bucket + 1) <= horizon;
+    is_whole ? detach(bucket) : detach_part(bucket, horizon);
+    find_next_tick();
+    if (!is_whole) break;
   }
+  const Tick last = bucket_of(horizon - 1);
   move_to(last);
   for (size_t index = 0; index < std::min(pieces_ahead, due_.size()); ++index)
     prefetch(due_[index].entries.data(), BlockPool::block_bytes);
-  if (occupied_count_ > 0) prefetch_buckets_from(last + 1);
+  if (due_.size() > pieces_ahead) prefetch_buckets_from(last + 1);
 }
 
 /// Fetches what the next windows begin with.
 void Calendar::prefetch_buckets_from(Tick bucket) const {
   for (const Tick coming : {bucket, bucket + 1}) {
-    if (const std::vector<Entry*>& blocks = blocks_[coming & bucket_mask_]; !blocks.empty())
-      prefetch(blocks.front(), BlockPool::block_bytes);
-    prefetch(blocks_[(coming + 2) & bucket_mask_].data());
-    prefetch(&blocks_[(coming + 4) & bucket_mask_]);
+    if (Entry* const tail = tails_[coming & bucket_mask_]) {
+      const std::vector<Entry*>& full = full_blocks_[coming & bucket_mask_];
+      prefetch(full.empty() ? block_of(tail - 1) : full.front(), BlockPool::block_bytes);
+    }
+    prefetch(full_blocks_[(coming + 2) & bucket_mask_].data());
+    prefetch(&full_blocks_[(coming + 4) & bucket_mask_]);
   }
 }
 
@@ -171,8 +180,8 @@ void Calendar::take_all(std::vector<Event>& events) {
       events.push_back({start + entry.offset(), &entry.step(), entry.packet});
     pool_.give_back(entries.data());
   }
-  std::ranges::sort(far_, {}, &Event::at);
-  events.insert(events.end(), far_.begin(), far_.end());
+  for (const auto& [at, event] : far_) events.push_back(event);
+  next_tick_ = no_tick;
   far_.clear();
 }
 

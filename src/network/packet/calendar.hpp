@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -18,14 +20,14 @@ class Calendar : public Destination {
   /// It begins as if `horizon` had been its last. `pool` must outlive it.
   Calendar(BlockPool& pool, Grid grid, Tick horizon);
 
-  bool empty() const { return occupied_count_ == 0 && far_.empty(); }
+  bool empty() const { return next_tick_ == no_tick; }
 
   /// `at` may be the tick before the last horizon, but no earlier.
   void schedule(Tick at, const Step* step, Packet packet);
 
   /// The same for an event that is `ahead` of the origin by less than the reach.
   [[gnu::always_inline]] void schedule_within_reach(uint64_t ahead, const Step* step, Packet packet) {
-    const auto buckets = static_cast<uint64_t>(static_cast<__uint128_t>(ahead) * inverse_width_ >> 64);
+    const uint64_t buckets = buckets_in(ahead);
     const size_t place = (first_bucket_ + buckets) & bucket_mask_;
     Entry* tail = tails_[place];
     // An empty bucket's tail is null and a full block's is its end: both are aligned.
@@ -41,6 +43,8 @@ class Calendar : public Destination {
   /// events from `horizon` on. Returns their number. It is quickest if a bucket ends at `horizon`.
   template <class Take>
   [[gnu::always_inline]] uint64_t take_before(Tick horizon, Take take) {
+    horizon_ = horizon;
+    if (horizon <= next_tick_) return 0;
     detach_before(horizon);
     uint64_t count = 0;
     for (size_t index = 0; index < due_.size(); ++index) {
@@ -54,16 +58,16 @@ class Calendar : public Destination {
   }
 
   /// No event is earlier; `no_tick` if there is none.
-  Tick next_tick() const;
+  Tick next_tick() const { return next_tick_; }
 
   /// Removes all events, and adds them to `events` as they would have come out.
   void take_all(std::vector<Event>& events);
 
   /// No event is before `horizon`, and none will be but for the tick before it.
-  void skip_to(Tick horizon) { move_to(grid_.bucket_of(horizon - 1)); }
+  void skip_to(Tick horizon) { horizon_ = std::max(horizon_, horizon); }
 
   /// For an empty calendar: as if `horizon` had been its last.
-  void restart(Tick horizon) { start_at(grid_.bucket_of(horizon - 1)); }
+  void restart(Tick horizon) { start_at(grid_.bucket_of((horizon_ = horizon) - 1)); }
 
  private:
   /// An event in 16 bytes. A step's address needs only 42 bits, which leaves the rest for the tick in its
@@ -95,7 +99,17 @@ class Calendar : public Destination {
     Tick start = 0;
   };
 
+  /// Exact within the reach.
+  uint64_t buckets_in(uint64_t ticks) const { return static_cast<__uint128_t>(ticks) * inverse_width_ >> 64; }
+
+  static size_t place_in_block(const Entry* entry) {
+    return reinterpret_cast<uintptr_t>(entry) % BlockPool::block_bytes / sizeof(Entry);
+  }
+  static Entry* block_of(Entry* entry) { return entry - place_in_block(entry); }
+
   Entry* extend(size_t place);
+  Tick bucket_of(Tick tick) const;
+  void find_next_tick();
   void start_at(Tick bucket);
   void move_to(Tick bucket);
   void add_buckets(uint64_t count);
@@ -126,10 +140,12 @@ class Calendar : public Destination {
   Grid grid_;
   std::vector<Entry*>
       tails_;  ///< By bucket, in a ring whose size is a power of two. It grows as events need.
-  std::vector<std::vector<Entry*>> blocks_;  ///< By bucket too.
-  std::vector<uint64_t> occupied_;           ///< A bit for each bucket.
+  std::vector<std::vector<Entry*>> full_blocks_;  ///< By bucket too: all but the one of its tail.
+  std::vector<uint64_t> occupied_;                ///< A bit for each bucket.
   size_t occupied_count_ = 0;
-  std::vector<Event> far_;  ///< A heap of those beyond the buckets' reach.
+  std::multimap<Tick, Event> far_;  ///< Those beyond the buckets' reach.
+  Tick horizon_ = 0;                ///< The last. The origin may lag behind it.
+  Tick next_tick_ = no_tick;
   std::vector<Piece> due_;
   BlockPool& pool_;
 };

@@ -44,7 +44,7 @@ void finish_by_insertion(std::span<Event> events) {
     for (; hole != first && event < hole[-1]; --hole) *hole = hole[-1];
     *hole = event;
     const auto moves = static_cast<size_t>(next - hole);
-    if (moves > moves_left) return std::sort(first, end);  // Many events at one instant.
+    if (moves > moves_left) return std::stable_sort(first, end);  // Many events at one instant.
     moves_left -= moves;
   }
 }

@@ -12,8 +12,8 @@ struct TickRange {
   Tick end = 0;
 };
 
-/// Like std::sort, but several times as fast for the few dozen events that a port gets in a window. All must
-/// lie in `range`.
+/// Like std::stable_sort, but several times as fast for the few dozen events that a port gets in a window.
+/// All must lie in `range`.
 void sort_events(std::span<Event> events, TickRange range);
 
 }  // namespace trainyard::packet

@@ -23,6 +23,7 @@ void Inbox::take_events(Inbox& other) {
   end_ = std::exchange(other.end_, nullptr);
   limit_ = std::exchange(other.limit_, nullptr);
   doublings_ = other.doublings_;
+  other.doublings_ = next_doublings();
 }
 
 }  // namespace trainyard::packet

@@ -43,8 +43,7 @@ class Inbox : public Destination {
   void clear() {
     if (first_ == nullptr) return;
     filled_.memory.give_back(first_, doublings_);
-    // It takes about as much next time.
-    if (doublings_ > 0 && events().size_bytes() < (SpareMemory::least_bytes << doublings_) / 4) --doublings_;
+    doublings_ = next_doublings();
     first_ = end_ = limit_ = nullptr;
   }
 
@@ -53,6 +52,12 @@ class Inbox : public Destination {
 
  private:
   void make_room();
+
+  /// It takes about as much next time.
+  uint32_t next_doublings() const {
+    const bool is_roomy = events().size_bytes() < (SpareMemory::least_bytes << doublings_) / 4;
+    return doublings_ > 0 && is_roomy ? doublings_ - 1 : doublings_;
+  }
 
   uint32_t doublings_ = 0;  ///< Of its chunk, or of the next.
   Event* end_ = nullptr;

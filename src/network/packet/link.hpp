@@ -11,13 +11,13 @@ template <PortKind kind>
 [[gnu::always_inline]] inline void cross_link(const Step& step, Tick at, Packet packet) {
   if (step.kind <= Step::Kind::acknowledge) {
     take_exit<kind>(step.only_exit, at, packet);
-  } else if (step.kind == Step::Kind::ordered_result && lead(step.argument, packet.sequence()) > 0) {
+  } else if (step.kind == Step::Kind::ordered_result && lead(packet.sequence(), step.argument) < 0) {
     take_exit<kind>(step.only_exit, at, packet);
   } else if (step.kind == Step::Kind::result || step.kind == Step::Kind::ordered_result) {
     Inlet& inlet = *step.inlet;
     if (step.kind == Step::Kind::ordered_result) inlet.insert_all_before(packet.sequence());
     if (!inlet.insert(packet.sequence())) return;
-    if (lead(inlet.answered_before, packet.sequence()) > 0) take_exit<kind>(step.only_exit, at, packet);
+    if (lead(packet.sequence(), inlet.answered_before) < 0) take_exit<kind>(step.only_exit, at, packet);
     inlet.check(at);
   } else if (step.kind == Step::Kind::data) {
     Inlet& inlet = *step.inlet;

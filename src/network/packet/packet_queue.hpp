@@ -24,9 +24,6 @@ class PacketQueue {
   bool empty() const { return size_ == 0; }
   uint32_t size() const { return size_; }
 
-  /// Null if it is empty.
-  const Waiting* front() const { return first_; }
-
   [[gnu::always_inline]] void push(const Step* step, Packet packet, SpareMemory& memory) {
     if (room_in_last_ == 0) [[unlikely]]
       add_block(memory);

@@ -57,7 +57,7 @@ Parameters::Parameters(const Settings& settings, const Topology& network, bool h
       grids_for(quickest_card_link, quickest_uplink, ticks_of(settings.cluster.link.bandwidth.time_for(mtu)));
   // Enough for the longest round trip, so that a window is not cut short for want of it.
   for (const LinkSettings& link : {settings.cluster.link, settings.cluster.uplink})
-    notice += 4 * ticks_of(link.latency + link.bandwidth.time_for(mtu));
+    end_notice += 4 * ticks_of(link.latency + link.bandwidth.time_for(mtu));
   if (const auto& buffer = settings.network.buffer)
     buffer_packets = static_cast<int64_t>(std::min<uint64_t>(buffer->count / mtu, 1 << 22));
   if (const auto& given = settings.network.retransmission_timeout) {

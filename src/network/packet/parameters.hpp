@@ -12,7 +12,7 @@ struct Parameters {
   Parameters(const Settings& settings, const Topology& network, bool has_priorities);
 
   /// Whether packets are sent again after a timeout. Otherwise none is lost.
-  bool repeats() const { return timeout > 0; }
+  bool retransmits() const { return timeout > 0; }
 
   Tick wire_time(const Link& link) const { return ticks_of(link.bandwidth.time_for(mtu)); }
 
@@ -30,7 +30,7 @@ struct Parameters {
   ByPhase<Grid> grids;                ///< Of the calendars.
   Tick timeout = 0;
   Tick longest_wait = 0;  ///< Where the doubling of a timeout stops.
-  Tick notice = 0;        ///< How long before a collective can end its inlets begin to say so.
+  Tick end_notice = 0;    ///< How long before a collective can end its inlets begin to say so.
 };
 
 }  // namespace trainyard::packet

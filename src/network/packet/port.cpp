@@ -16,7 +16,7 @@ Port::Port(const Parameters& parameters, const PortCounts& counts, Time epoch)
       peak_backlog_(static_cast<Tick>(counts.peak_queue) * wire_),
       packets_(counts.packets),
       kind_(parameters.port_kind),
-      is_lossy_(parameters.repeats()),
+      may_lose_(parameters.retransmits()),
       losses_(parameters, counts),
       link_(parameters.topology.links()[counts.link]),
       busy_until_(counts.busy_until) {}
@@ -32,7 +32,7 @@ void Port::accept(const Step& step, Tick now, Packet packet) {
     const auto [step, packet] = queues_.pop(*memory_);
     free_ += wire_;
     ++packets_;
-    if (!is_lossy_ || !losses_.loses(packet, packets_))
+    if (!may_lose_ || !losses_.loses(packet, packets_))
       cross_link<PortKind::prioritised>(*step, free_ + latency_, packet);
   }
 }
@@ -41,7 +41,7 @@ void Port::enqueue(const Step& step, Tick now, Packet packet) {
   catch_up(now);
   free_ = std::max(free_, now);
   const Tick backlog = free_ - now + static_cast<Tick>(queues_.size() + 1) * wire_;
-  if (is_lossy_ && losses_.refuses(backlog)) return;
+  if (may_lose_ && losses_.refuses(backlog)) return;
   peak_backlog_ = std::max(peak_backlog_, backlog);
   queues_.push(&step, packet, *memory_);
   if (!std::exchange(is_listed_, true)) region_->backlogged[phase_of_port(link_)].push_back(this);

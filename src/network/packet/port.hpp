@@ -89,7 +89,7 @@ class alignas(64) Port {
   PriorityQueues queues_;
   SpareMemory* memory_ = nullptr;
   PortKind kind_;
-  bool is_lossy_;
+  bool may_lose_;
   bool is_listed_ = false;  ///< Among its region's ports with queues.
   LinkLosses losses_;
   const Link& link_;

@@ -40,7 +40,7 @@ Region::Region(const Parameters& parameters, Tick horizon) : parameters_(paramet
   calendars_.reserve(phase_count);
   for (size_t index = 0; index < phase_count; ++index) {
     calendars_.emplace_back(pool_, parameters.grids[index], horizon);
-    const bool sums_at_once = is_sum_phase(static_cast<Phase>(index)) && !parameters.repeats();
+    const bool sums_at_once = is_sum_phase(static_cast<Phase>(index)) && !parameters.retransmits();
     entrances_[index] = sums_at_once ? &sums_ : &calendars_.back();
   }
 }
@@ -49,10 +49,16 @@ Inbox& Region::inbox(Shared shared, uint32_t number) {
   return inboxes_.try_emplace(static_cast<uint64_t>(shared) << 32 | number, to_sort_).first->second;
 }
 
+inline bool Region::is_quiet(Phase phase, Tick horizon) {
+  if (calendar(phase).next_tick() < horizon || !backlogged[phase].empty()) return false;
+  calendar(phase).skip_to(horizon);
+  return true;
+}
+
 template <class Handle>
 [[gnu::always_inline]] inline void Region::serve_inboxes(TickRange range, Handle handle) {
   for (Inbox* inbox : to_sort_.inboxes) {
-    sort_events(inbox->events(), range);
+    if (inbox->events().size() > 1) sort_events(inbox->events(), range);
     for (const Event& event : inbox->events()) handle(event);
     inbox->clear();
   }
@@ -125,8 +131,7 @@ uint64_t Region::serve_repeating_sums(Phase phase, Tick horizon) {
   const uint64_t events = calendar(phase).take_before(horizon, [](Tick now, const Step& step, Packet packet) {
     if (step.kind != Step::Kind::closed) step.inbox->push(now, &step, packet);
   });
-  serve_inboxes({first, horizon},
-                [this](const Event& event) { event.step->session->handle_in_switch(event, *this); });
+  serve_inboxes({first, horizon}, [](const Event& event) { event.step->session->handle_in_switch(event); });
   return events;
 }
 
@@ -134,10 +139,14 @@ template <PortKind kind>
 uint64_t Region::serve_as(const ByPhase<Tick>& horizons) {
   next_departure_ = no_tick;
   uint64_t events = 0;
+#pragma GCC unroll 16
   for (size_t index = 0; index < phase_count; ++index) {
     const auto phase = static_cast<Phase>(index);
+    if (is_quiet(phase, horizons[phase]) &&
+        (phase != Phase::card || is_quiet(Phase::worker, horizons[phase])))
+      continue;
     if (is_sum_phase(phase))
-      events += parameters_.repeats() ? serve_repeating_sums(phase, horizons[phase]) : 0;
+      events += serve_repeating_sums(phase, horizons[phase]);
     else if (phase == Phase::card)
       events += serve_workers<kind>(horizons[phase]);
     else if (phase != Phase::worker)

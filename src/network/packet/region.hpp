@@ -57,7 +57,6 @@ class Region {
   ByPhase<std::vector<Port*>> backlogged;  ///< The ports that have packets in their queues.
   std::vector<Inlet*> nearly_done;         ///< The inlets that may soon complete a collective.
   std::vector<Completion> completions;
-  uint64_t accepted = 0;  ///< The first copies of packets that switches have summed, where there are repeats.
 
  protected:
   /// They must be empty, and go back to tick 0.
@@ -73,6 +72,7 @@ class Region {
   uint64_t serve_repeating_sums(Phase phase, Tick horizon);
   template <class Handle>
   void serve_inboxes(TickRange range, Handle handle);
+  bool is_quiet(Phase phase, Tick horizon);
   void serve_queues(Phase phase, Tick horizon);
 
   const Parameters& parameters_;

@@ -4,19 +4,17 @@
 
 namespace trainyard::packet {
 
-bool RepeatingSum::handle(const Event& event) {
+void RepeatingSum::handle(const Event& event) {
   using Verdict = SwitchMemory::Verdict;
   auto [now, step, packet] = event;
-  if (step == result_) {
-    keep_and_send_down(now, packet);
-    return false;
-  }
+  if (step == result_) return keep_and_send_down(now, packet);
   const auto child =
       static_cast<uint32_t>(std::ranges::lower_bound(contributions_, step) - contributions_.begin());
   const std::span<const Exit> exits = result_->exits();
   const bool is_root = exits.size() == contributions_.size();
   const Verdict verdict = memory_.contribute(child, packet);
   const bool is_new = verdict == Verdict::counted || verdict == Verdict::completes;
+  if (is_new) ++accepted_;
   packet = packet.as_repeat(!is_new);
   if (verdict == Verdict::answered)
     take_exit(exits[child], now, packet);
@@ -24,7 +22,6 @@ bool RepeatingSum::handle(const Event& event) {
     keep_and_send_down(now, packet);
   else if (verdict == Verdict::completes || verdict == Verdict::pending)
     take_exit(exits.back(), now, packet);
-  return is_new;
 }
 
 void RepeatingSum::keep_and_send_down(Tick now, Packet packet) {

@@ -58,7 +58,7 @@ void Session::put_at_worker(Step& placed, Step::Kind kind, MemberId member) {
 Inlet& Session::add_inlet(uint32_t index, MemberId member, Step& last_hop, Step::Kind kind,
                           const Step& reply) {
   Inlet& inlet = inlets_[index];
-  inlet.connect(*this, index, member, *last_hop.port, parameters_.notice);
+  inlet.connect(*this, index, member, *last_hop.port, parameters_.end_notice);
   ++members_[member].inlets;
   last_hop.kind = kind;
   last_hop.inlet = &inlet;

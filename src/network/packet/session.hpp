@@ -40,8 +40,11 @@ class Session {
   /// A command, or an event at a step of kind `handle` at a worker or a card.
   void handle_at_worker(const Event& event);
 
-  /// An event at a step of kind `handle` in a switch of `region`.
-  virtual void handle_in_switch(const Event& /*event*/, Region& /*region*/) {}
+  /// An event at a step of kind `handle` in a switch.
+  virtual void handle_in_switch(const Event& /*event*/) {}
+
+  /// With a timeout: the first copies of packets that its switches have summed.
+  virtual uint64_t accepted() const { return 0; }
 
   /// `inlet` has reached its target with a packet that arrives `at`.
   virtual void reached_target(Inlet& inlet, Tick at) = 0;
@@ -70,7 +73,9 @@ class Session {
 
   /// Its steps break ties by their numbers, unless they are given another `place`.
   Step& step(size_t number) { return steps_[number]; }
-  void set_place(Step& placed, uint32_t place) const { placed.order = uint64_t{id_} << 32 | place; }
+  void set_place(Step& placed, uint32_t place) const {
+    placed.order = uint64_t{id_} << 32 | uint64_t{place} << 1;
+  }
 
   /// Gives `from` an exit to each of `next`.
   void set_exits(Step& from, std::span<const Step* const> next);

@@ -67,7 +67,11 @@ struct alignas(64) Step {
     closed,        ///< Drop it. So does a step that its communicator has no use for.
   };
 
-  /// Commands to a worker come after everything else at their tick.
+  /// With this bit in its order, its events at one tick stay as they were sent. They must all have one
+  /// sender.
+  static constexpr uint64_t keeps_order = 1;
+
+  /// Commands to a worker come after everything else at their tick, and keep their order.
   static constexpr uint64_t command_order = UINT64_MAX;
 
   std::span<Exit> exits() { return {exit_count > 1 ? several_exits : &only_exit, exit_count}; }
@@ -84,7 +88,7 @@ struct alignas(64) Step {
     Inlet* inlet;
     SendCounts* sender;
   };
-  uint64_t order = 0;  ///< Breaks ties: the communicator's id, and then the step's place in it.
+  uint64_t order = 0;  ///< Breaks ties: the communicator's id, the step's place in it, and `keeps_order`.
   Session* session = nullptr;
   uint32_t argument = 0;
   uint32_t site = 0;  ///< The member for a step at a worker or a card, and the switch for one in a sum phase.
@@ -107,8 +111,7 @@ struct Event {
     if (a.at != b.at) [[likely]]
       return a.at < b.at;
     if (a.step->order != b.step->order) return a.step->order < b.step->order;
-    if (a.step->order == Step::command_order) return lead(a.packet.sequence(), b.packet.sequence()) < 0;
-    return a.packet < b.packet;
+    return (a.step->order & Step::keeps_order) == 0 && a.packet < b.packet;
   }
 };
 

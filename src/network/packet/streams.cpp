@@ -59,7 +59,7 @@ class Streams final : public Session {
     if (event.step == sender.timer) {
       if (!sender.acknowledged.contains(sequence))
         transmit(event.at, sender, sequence, event.packet.priority() + 1);
-    } else if (!parameters().repeats() || sender.acknowledged.insert(sequence)) {
+    } else if (!parameters().retransmits() || sender.acknowledged.insert(sequence)) {
       --sender.unacknowledged;
       send_what_fits(event.at, sender);
     }
@@ -155,7 +155,7 @@ class Streams final : public Session {
     const Channel& compiled = channel(index);
     const Step& first_hop = step(first + roles);
     Step& acknowledged = step(first + acknowledgement);
-    if (parameters().repeats() || first_hop.kind == Step::Kind::spray) {
+    if (parameters().retransmits() || first_hop.kind == Step::Kind::spray) {
       put_at_card(acknowledged, Step::Kind::handle, compiled.from, *first_hop.port);
       acknowledged.argument = index;
     } else {
@@ -164,7 +164,7 @@ class Streams final : public Session {
       set_exits(acknowledged, std::array{first_hop.only_exit.step});
     }
     Step& late = step(first + timer);
-    if (parameters().repeats()) put_at_card(late, Step::Kind::handle, compiled.from, *first_hop.port);
+    if (parameters().retransmits()) put_at_card(late, Step::Kind::handle, compiled.from, *first_hop.port);
     Step& received = step(first + data);
     put_at_worker(received, Step::Kind::handle, compiled.to);
     late.argument = received.argument = index;
@@ -260,7 +260,7 @@ class Streams final : public Session {
   void transmit(Tick now, const Sender& sender, uint32_t sequence, uint32_t tries) {
     const Packet packet = Packet(sequence).with_priority(priority(sender.member)).as_repeat(tries > 1);
     sender.first_hop->port->accept(*sender.first_hop, now, packet);
-    if (parameters().repeats()) start_timer(parameters(), *sender.timer, now, packet, tries);
+    if (parameters().retransmits()) start_timer(parameters(), *sender.timer, now, packet, tries);
   }
 
   std::vector<Sender> senders_;  ///< By channel.
