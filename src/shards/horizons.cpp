@@ -42,18 +42,37 @@ void Horizons::advance(Tick limit) {
           Dependency{one.to, one.from, one.crosses, tightest_.back().delay} != tightest_.back())
         tightest_.push_back(one);
 
-  const Ticks before = ticks_;
-  ticks_.fill(limit);
-  for (auto one = tightest_.begin(); one != tightest_.end();) {
-    const packet::Phase phase = one->to;
-    Tick& horizon = ticks_[phase];
-    for (; one != tightest_.end() && one->to == phase; ++one) {
-      const bool in_this_window = one->from < phase && !one->crosses;
-      horizon = std::min(horizon, (in_this_window ? ticks_ : before)[one->from] + one->delay);
+  // Sums that come from other shards get a window of their own. That takes no more barriers than half a round
+  // trip in every window would, and a whole one at a time is much quicker.
+  const auto sends_sums = [](const Dependency& one) { return one.crosses && is_sum_phase(one.from); };
+  if (std::ranges::any_of(tightest_, sends_sums)) {
+    const Ticks summed = after_window(limit, true);
+    if (std::ranges::any_of(tightest_, [&](const Dependency& one) {
+          return sends_sums(one) && summed[one.from] > ticks_[one.from];
+        })) {
+      ticks_ = summed;
+      return;
     }
-    horizon = std::max(horizon, before[phase]);
-    horizon = rounded(grids_[phase], before[phase], horizon, limit);
   }
+  ticks_ = after_window(limit, false);
+}
+
+Horizons::Ticks Horizons::after_window(Tick limit, bool only_sums) const {
+  Ticks after = ticks_;
+  auto one = tightest_.begin();
+  for (size_t index = 0; index < packet::phase_count; ++index) {
+    const auto phase = static_cast<packet::Phase>(index);
+    const bool is_fed = one != tightest_.end() && one->to == phase;
+    Tick horizon = limit;
+    for (; one != tightest_.end() && one->to == phase; ++one)
+      horizon = std::min(horizon, (one->crosses ? ticks_ : after)[one->from] + one->delay);
+    if (horizon <= ticks_[phase]) continue;
+    if (is_sum_phase(phase))
+      after[phase] = horizon;
+    else if (!only_sums)
+      after[phase] = is_fed ? rounded(grids_[phase], ticks_[phase], horizon, limit) : limit;
+  }
+  return after;
 }
 
 void Horizons::skip_to(Tick tick) {

@@ -45,6 +45,8 @@ class Horizons {
   void rebase(packet::Tick shift);
 
  private:
+  Ticks after_window(packet::Tick limit, bool only_sums) const;
+
   const packet::ByPhase<packet::Grid>& grids_;
   Ticks ticks_{};
   std::map<Dependency, uint32_t> counts_;

@@ -36,8 +36,12 @@ class Aggregation final : public Session {
       const uint64_t packets = plan().tree_packets(elements(sender.started++));
       sender.first_sequence = sender.end_sequence;
       sender.end_sequence += packets;
-      for (uint32_t slot = 0; slot < std::min<uint64_t>(packets, parameters().slots); ++slot)
-        contribute(sender, now, Packet(sender.first_sequence + slot, slot), 1);
+      const Step& first_hop = *sender.first_hop;
+      for (uint32_t slot = 0, slots = std::min<uint64_t>(packets, parameters().slots); slot < slots; ++slot)
+        if (const Packet packet(sender.first_sequence + slot, slot); parameters().port_kind == PortKind::plain)
+          first_hop.port->accept<PortKind::plain>(first_hop, now, packet);
+        else
+          contribute(sender, now, packet, 1);
     }
   }
 

@@ -34,7 +34,7 @@ class Calendar : public Destination {
     if (reinterpret_cast<uintptr_t>(tail) % BlockPool::block_bytes == 0) [[unlikely]]
       tail = extend(place);
     tails_[place] = tail + 1;
-    __builtin_prefetch(tail + cache_line_bytes / sizeof(Entry), 1);
+    prefetch(tail + cache_line_bytes / sizeof(Entry));
     tail->word = Entry::word_of(ahead - buckets * grid_.width, step);
     tail->packet = packet;
   }
@@ -56,6 +56,8 @@ class Calendar : public Destination {
     }
     return count;
   }
+
+  Tick horizon() const { return horizon_; }
 
   /// No event is earlier; `no_tick` if there is none.
   Tick next_tick() const { return next_tick_; }
@@ -123,7 +125,7 @@ class Calendar : public Destination {
   /// due. This follows those pointers, one further for each piece that is nearer. Events come in runs of one
   /// step.
   [[gnu::always_inline]] void prefetch_after(size_t index) const {
-    constexpr size_t run = 5;
+    constexpr size_t run = 3;
     if (index + pieces_ahead < due_.size())
       prefetch(due_[index + pieces_ahead].entries.data(), BlockPool::block_bytes);
     if (due_.size() < least_pieces_to_follow || index + 2 >= due_.size()) return;
@@ -132,7 +134,7 @@ class Calendar : public Destination {
     const std::span<const Entry> next = due_[index + 1].entries;
     for (size_t place = 0; place < next.size(); place += run) prefetch(next[place].step().port);
   }
-  static constexpr size_t least_pieces_to_follow = 24;
+  static constexpr size_t least_pieces_to_follow = 12;
 
   uint64_t inverse_width_;
   Tick first_bucket_ = 0;  ///< It begins at the origin.

@@ -50,6 +50,8 @@ Inbox& Region::inbox(Shared shared, uint32_t number) {
 }
 
 inline bool Region::is_quiet(Phase phase, Tick horizon) {
+  // A command may be due at a horizon that has not moved.
+  if (phase != Phase::worker && horizon == calendar(phase).horizon() && backlogged[phase].empty()) return true;
   if (calendar(phase).next_tick() < horizon || !backlogged[phase].empty()) return false;
   calendar(phase).skip_to(horizon);
   return true;
