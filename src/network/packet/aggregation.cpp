@@ -38,7 +38,8 @@ class Aggregation final : public Session {
       sender.end_sequence += packets;
       const Step& first_hop = *sender.first_hop;
       for (uint32_t slot = 0, slots = std::min<uint64_t>(packets, parameters().slots); slot < slots; ++slot)
-        if (const Packet packet(sender.first_sequence + slot, slot); parameters().port_kind == PortKind::plain)
+        if (const Packet packet(sender.first_sequence + slot, slot);
+            parameters().port_kind == PortKind::plain)
           first_hop.port->accept<PortKind::plain>(first_hop, now, packet);
         else
           contribute(sender, now, packet, 1);

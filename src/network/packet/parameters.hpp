@@ -1,5 +1,8 @@
 #pragma once
 
+#include <memory>
+#include <memory_resource>
+
 #include "core/draws.hpp"
 #include "network/packet/grid.hpp"
 #include "network/packet/phase.hpp"
@@ -24,6 +27,9 @@ struct Parameters {
   int64_t buffer_packets = 0;  ///< 0 for no limit.
   double loss_probability;
   Draws draws;
+  /// Keeps ports side by side, so that more of them stay in the cache. They move from network to network.
+  std::unique_ptr<std::pmr::memory_resource> port_memory =
+      std::make_unique<std::pmr::synchronized_pool_resource>();
 
   Tick quickest_link = no_tick;       ///< No packet crosses any link in less.
   Tick quickest_card_link = no_tick;  ///< Nor any link to or from a card.

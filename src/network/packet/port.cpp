@@ -15,24 +15,24 @@ Port::Port(const Parameters& parameters, const PortCounts& counts, Time epoch)
       latency_(ticks_of(parameters.topology.links()[counts.link].latency)),
       peak_backlog_(static_cast<Tick>(counts.peak_queue) * wire_),
       packets_(counts.packets),
-      kind_(parameters.port_kind),
-      may_lose_(parameters.retransmits()),
-      losses_(parameters, counts),
-      link_(parameters.topology.links()[counts.link]),
-      busy_until_(counts.busy_until) {}
+      details_(new Details{.kind = parameters.port_kind,
+                           .may_lose = parameters.retransmits(),
+                           .losses = {parameters, counts},
+                           .link = parameters.topology.links()[counts.link],
+                           .busy_until = counts.busy_until}) {}
 
 void Port::accept(const Step& step, Tick now, Packet packet) {
-  if (kind_ == PortKind::plain) return accept<PortKind::plain>(step, now, packet);
-  if (kind_ == PortKind::lossy) return accept<PortKind::lossy>(step, now, packet);
+  if (details_->kind == PortKind::plain) return accept<PortKind::plain>(step, now, packet);
+  if (details_->kind == PortKind::lossy) return accept<PortKind::lossy>(step, now, packet);
   enqueue(step, now, packet);
 }
 
 [[gnu::always_inline]] inline void Port::catch_up(Tick until) {
-  while (queues_.size() != 0 && free_ < until) {
-    const auto [step, packet] = queues_.pop(*memory_);
+  while (details_->queues.size() != 0 && free_ < until) {
+    const auto [step, packet] = details_->queues.pop(*details_->memory);
     free_ += wire_;
     ++packets_;
-    if (!may_lose_ || !losses_.loses(packet, packets_))
+    if (!details_->may_lose || !details_->losses.loses(packet, packets_))
       cross_link<PortKind::prioritised>(*step, free_ + latency_, packet);
   }
 }
@@ -40,54 +40,56 @@ void Port::accept(const Step& step, Tick now, Packet packet) {
 void Port::enqueue(const Step& step, Tick now, Packet packet) {
   catch_up(now);
   free_ = std::max(free_, now);
-  const Tick backlog = free_ - now + static_cast<Tick>(queues_.size() + 1) * wire_;
-  if (may_lose_ && losses_.refuses(backlog)) return;
+  const Tick backlog = free_ - now + static_cast<Tick>(details_->queues.size() + 1) * wire_;
+  if (details_->may_lose && details_->losses.refuses(backlog)) return;
   peak_backlog_ = std::max(peak_backlog_, backlog);
-  queues_.push(&step, packet, *memory_);
-  if (!std::exchange(is_listed_, true)) region_->backlogged[phase_of_port(link_)].push_back(this);
+  details_->queues.push(&step, packet, *details_->memory);
+  if (!std::exchange(details_->is_listed, true))
+    details_->region->backlogged[phase_of_port(details_->link)].push_back(this);
 }
 
 Tick Port::send_before(Tick horizon) {
   catch_up(horizon);
-  is_listed_ = queues_.size() != 0;
-  return is_listed_ ? free_ : no_tick;
+  details_->is_listed = details_->queues.size() != 0;
+  return details_->is_listed ? free_ : no_tick;
 }
 
 void Port::abandon(const Session& session) {
-  queues_.redirect(session, abandoned);
+  details_->queues.redirect(session, abandoned);
 }
 
 PortCounts Port::close(Time epoch) {
   catch_up(no_tick);
   move_to(nullptr);
-  PortCounts counts = losses_.counts();
+  PortCounts counts = details_->losses.counts();
   counts.packets = packets_;
   counts.peak_queue = divide_up(peak_backlog_, wire_);
-  counts.busy_until = free_ > 0 ? epoch + Time::ps(free_) : busy_until_;
+  counts.busy_until = free_ > 0 ? epoch + Time::ps(free_) : details_->busy_until;
   return counts;
 }
 
 void Port::rebase(Time epoch, Tick shift) {
-  if (free_ > 0) busy_until_ = epoch + Time::ps(free_);
+  if (free_ > 0) details_->busy_until = epoch + Time::ps(free_);
   free_ = rebased(free_, shift);
   if (sorting.before != no_tick) sorting.before = INT64_MIN;
 }
 
 bool Port::stays_in_order(const Port* feeder) {
-  if (feeder_ == nullptr) feeder_ = feeder;
-  return feeder != nullptr && feeder == feeder_;
+  if (details_->feeder == nullptr) details_->feeder = feeder;
+  return feeder != nullptr && feeder == details_->feeder;
 }
 
 void Port::move_to(Region* region) {
-  if (region == region_) return;
-  const Phase phase = phase_of_port(link_);
-  if (is_listed_ && region_ != nullptr) std::erase(region_->backlogged[phase], this);
-  region_ = region;
+  if (region == details_->region) return;
+  const Phase phase = phase_of_port(details_->link);
+  if (details_->is_listed && details_->region != nullptr)
+    std::erase(details_->region->backlogged[phase], this);
+  details_->region = region;
   sorting = {};
-  feeder_ = nullptr;
+  details_->feeder = nullptr;
   if (region == nullptr) return;
-  memory_ = &region->memory();
-  if (is_listed_) region->backlogged[phase].push_back(this);
+  details_->memory = &region->memory();
+  if (details_->is_listed) region->backlogged[phase].push_back(this);
 }
 
 }  // namespace trainyard::packet

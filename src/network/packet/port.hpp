@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "network/packet/link.hpp"
 #include "network/packet/link_losses.hpp"
 #include "network/packet/priority_queues.hpp"
@@ -26,12 +28,12 @@ class alignas(64) Port {
     if constexpr (kind == PortKind::prioritised) return enqueue(step, now, packet);
     // With one priority it needs no queue: a packet's departure is known as it comes.
     const Tick departure = std::max(now, free_) + wire_;
-    if (kind == PortKind::lossy && losses_.refuses(departure - now)) return;
+    if (kind == PortKind::lossy && details_->losses.refuses(departure - now)) return;
     free_ = departure;
     if (departure - now > peak_backlog_) [[unlikely]]
       peak_backlog_ = departure - now;
     ++packets_;
-    if (kind == PortKind::lossy && losses_.loses(packet, packets_)) return;
+    if (kind == PortKind::lossy && details_->losses.loses(packet, packets_)) return;
     cross_link<kind>(step, departure + latency_, packet);
   }
 
@@ -61,9 +63,9 @@ class alignas(64) Port {
   /// From now on all its events are sorted in `inbox`.
   void sort_in(Inbox& inbox) { sorting = {no_tick, &inbox}; }
 
-  Region& region() const { return *region_; }
-  LinkId link_id() const { return losses_.counts().link; }
-  const Link& link() const { return link_; }
+  Region& region() const { return *details_->region; }
+  LinkId link_id() const { return details_->losses.counts().link; }
+  const Link& link() const { return details_->link; }
   Tick wire_time() const { return wire_; }
   uint64_t packets() const { return packets_; }
 
@@ -78,23 +80,26 @@ class alignas(64) Port {
   void enqueue(const Step& step, Tick now, Packet packet);
   void catch_up(Tick until);
 
-  // Only these are needed with one priority and no loss. They share a cache line with `sorting`.
+  /// What a packet does not need with one priority and no loss. Without it, a port is one cache line.
+  struct Details {
+    PriorityQueues queues;
+    SpareMemory* memory = nullptr;
+    PortKind kind;
+    bool may_lose;
+    bool is_listed = false;  ///< Among its region's ports with queues.
+    Region* region = nullptr;
+    LinkLosses losses;
+    const Link& link;
+    const Port* feeder = nullptr;
+    Time busy_until;  ///< Before the present epoch.
+  };
+
   Tick free_;  ///< When the last packet that it has begun, or is committed to, will have left.
   Tick wire_;
   Tick latency_;
   Tick peak_backlog_;
   uint64_t packets_;
-  Region* region_ = nullptr;
-
-  PriorityQueues queues_;
-  SpareMemory* memory_ = nullptr;
-  PortKind kind_;
-  bool may_lose_;
-  bool is_listed_ = false;  ///< Among its region's ports with queues.
-  LinkLosses losses_;
-  const Link& link_;
-  const Port* feeder_ = nullptr;
-  Time busy_until_;  ///< Before the present epoch.
+  std::unique_ptr<Details> details_;
 };
 
 }  // namespace trainyard::packet

@@ -22,7 +22,8 @@ void Ports::add_user(LinkId link) {
   const PortCounts counts = freed       ? freed.mapped()
                             : inherited ? inherited.mapped()
                                         : PortCounts{.link = link};
-  entry.port = std::make_unique<Port>(parameters_, counts, epoch_);
+  std::pmr::polymorphic_allocator<> allocator(parameters_.port_memory.get());
+  entry.port = {allocator.new_object<Port>(parameters_, counts, epoch_), {allocator.resource()}};
   entry.counted = counts.packets;
 }
 

@@ -44,8 +44,13 @@ class Ports {
   std::vector<PortCounts> take_freed();
 
  private:
+  struct Deleter {
+    void operator()(Port* port) const { std::pmr::polymorphic_allocator<>(memory).delete_object(port); }
+    std::pmr::memory_resource* memory;
+  };
+
   struct Entry {
-    std::unique_ptr<Port> port;
+    std::unique_ptr<Port, Deleter> port{nullptr, {}};
     uint32_t users = 0;
     uint64_t counted = 0;
   };

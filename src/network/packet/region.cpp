@@ -51,7 +51,8 @@ Inbox& Region::inbox(Shared shared, uint32_t number) {
 
 inline bool Region::is_quiet(Phase phase, Tick horizon) {
   // A command may be due at a horizon that has not moved.
-  if (phase != Phase::worker && horizon == calendar(phase).horizon() && backlogged[phase].empty()) return true;
+  if (phase != Phase::worker && horizon == calendar(phase).horizon() && backlogged[phase].empty())
+    return true;
   if (calendar(phase).next_tick() < horizon || !backlogged[phase].empty()) return false;
   calendar(phase).skip_to(horizon);
   return true;
@@ -83,10 +84,11 @@ uint64_t Region::serve_ports(Phase phase, Tick horizon) {
         if (step.kind == Step::Kind::closed) [[unlikely]]
           return;
         const Port::Sorting& sorting = step.port->sorting;
-        if (now < sorting.before)
-          sorting.inbox->push(now, &step, packet);
-        else
-          step.port->accept<kind>(step, now, packet);
+        if (now >= sorting.before) return step.port->accept<kind>(step, now, packet);
+        sorting.inbox->push(now, &step, packet);
+        // There is time to fetch it while the event waits to be sorted.
+        if (step.kind == Step::Kind::forward && step.only_exit.step->kind == Step::Kind::sum)
+          prefetch(step.only_exit.step->slots + packet.slot());
       });
   serve_inboxes(
       {first, horizon}, [](const Event& event) __attribute__((always_inline)) {

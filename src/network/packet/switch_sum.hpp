@@ -22,7 +22,7 @@ void send_sum(const Step& sum, SumSlot& slot, Packet packet);
 template <PortKind kind>
 [[gnu::always_inline]] inline void add_to_sum(const Step& sum, Tick at, Packet packet) {
   // A slot has left the cache by the time that it is used again.
-  constexpr size_t slots_ahead = 12;
+  constexpr size_t slots_ahead = 4;
   SumSlot& slot = sum.slots[packet.slot()];
   prefetch(&slot + slots_ahead);
   if constexpr (kind == PortKind::prioritised)
