@@ -28,6 +28,7 @@ void Shard::take_mail(uint64_t window, std::vector<Event>& events) {
 
 void Shard::collect_mail(uint64_t window) {
   constexpr size_t events_ahead = 48;
+  constexpr size_t slots_ahead = 16;
   const std::span<const Mailbox::Batch> batches = mailbox_.take(window);
   // Fetching from many cores at once takes little longer than from one.
   for (const Mailbox::Batch batch : batches)
@@ -36,6 +37,9 @@ void Shard::collect_mail(uint64_t window) {
     for (size_t index = 0; index < batch.size(); ++index) {
       packet::prefetch(&batch[std::min(index + events_ahead, batch.size() - 1)]);
       const Event& event = batch[index];
+      if (const Event& coming = batch[std::min(index + slots_ahead, batch.size() - 1)];
+          coming.step->kind == packet::Step::Kind::sum)
+        packet::prefetch(coming.step->slots + coming.packet.slot());
       if (event.step->kind == packet::Step::Kind::closed) [[unlikely]]
         continue;
       if (event.at < served_[event.step->phase]) [[unlikely]]
@@ -72,6 +76,7 @@ WindowReport Shard::run(const Window& window, bool timed) {
   report.time_left = least_time_left(report.events);
   report.has_completions = !completions.empty();
   if (stopwatch) report.seconds = report.most_seconds = static_cast<float>(stopwatch->seconds());
+  seconds_ += report.seconds;
   report.most_events = static_cast<uint32_t>(report.events);
   wall_log_.add(began, ActorKind::shard, index_, 0, WallSpan::Activity::window);
   return report;

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "network/packet/region.hpp"
@@ -19,6 +20,10 @@ class alignas(128) Shard final : public packet::Region {
       : Region(parameters, horizon), index_(index), wall_log_(clock) {}
 
   uint32_t index() const { return index_; }
+
+  /// The time of its timed windows since the last call.
+  double take_seconds() { return std::exchange(seconds_, 0); }
+
   WallLog& wall_log() { return wall_log_; }
 
   /// Where its exits put events for `receiver`.
@@ -41,6 +46,7 @@ class alignas(128) Shard final : public packet::Region {
   uint32_t index_;
   packet::ByPhase<packet::Tick> served_{};
   uint64_t events_since_scan_ = 0;
+  double seconds_ = 0;
   packet::SpareMemory mail_memory_;                       ///< Apart, because other cores have read it.
   std::map<uint32_t, std::unique_ptr<Outbox>> outboxes_;  ///< By receiver.
   packet::Inbox::List filled_{mail_memory_};              ///< Those of them that have events.

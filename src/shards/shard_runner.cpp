@@ -8,17 +8,13 @@ namespace trainyard {
 namespace {
 
 constexpr uint64_t trial_windows = 64;
-constexpr uint64_t windows_between_recruiting = 8;
 
 /// A stint has this much work for each shard: a few milliseconds.
 constexpr uint64_t work_per_stint = uint64_t{1} << 19;
 
-/// One thread cuts the network while all others wait, and it moves every step and event. So between two cuts
-/// there is this much work for each step and shard, which makes them a small part of the run.
-constexpr uint64_t work_per_step = 256;
-
-/// A new cut must lighten the busiest shard by this much.
-constexpr double least_gain = 0.03;
+/// One thread cuts the network while all others wait, and it moves every step and event. That costs about as
+/// much as this many hops for each step.
+constexpr uint64_t cut_work_per_step = 200;
 
 class FreshThreads final : public ThreadBudget {
  public:
@@ -67,13 +63,14 @@ void ShardRunner::prepare_window() {
 void ShardRunner::recruit() {
   const uint32_t members = std::min(shards_.cut().shards(), setup_.threads);
   if (members == 1 || (wanted_ == 1 && !setup_.keeps_shards)) return;
+  if (team_.members() == members) return;
   if (!since_recruiting_) since_recruiting_.emplace();
   team_.recruit(members);
   while (setup_.force_parallel && team_.members() < members) std::this_thread::yield();
 }
 
 WindowReport ShardRunner::run_window(bool with_helpers) {
-  if ((with_helpers || setup_.force_parallel) && stint_.windows % windows_between_recruiting == 0) recruit();
+  if (with_helpers || setup_.force_parallel) recruit();
   const uint32_t threads = team_.members();
   const WindowReport all = team_.run(shards_.begin_window(), threads);
   ++stint_.windows;
@@ -119,20 +116,24 @@ void ShardRunner::judge() {
   wanted_ =
       setup_.keeps_shards ? setup_.shards : std::min(policy_.judge(sample_, present.shards()), setup_.shards);
   sample_ = {};
-  // Doubling the shards pays at once, and cannot be done often.
-  const bool is_due = std::exchange(on_trial_, false) || setup_.force_parallel ||
-                      (wanted_ >= 2 * present.shards() && wanted_ > last_wanted_) ||
-                      work_since_loads_ >= work_per_step * shards_.network().open_steps() *
-                                               std::min(wanted_, present.shards());
-  if (!is_due) return;
-  last_wanted_ = wanted_;
+  const bool is_free = std::exchange(on_trial_, false) || setup_.force_parallel;
   if (wanted_ == 1 && present.shards() == 1) return;
-  work_since_loads_ = 0;
+  // Even counting the loads holds up every thread.
+  const uint64_t cut_work = cut_work_per_step * shards_.network().open_steps();
+  const bool doubles = wanted_ >= 2 * present.shards() && wanted_ > last_wanted_;
+  if (!is_free && !doubles && work_since_loads_ < cut_work / 4 * std::min(wanted_, present.shards())) return;
+  last_wanted_ = wanted_;
+  const uint64_t work = std::exchange(work_since_loads_, 0);
   const RackLoads loads = shards_.take_loads();
   const RackCut cut(loads, wanted_);
-  const double lightening =
-      1 - static_cast<double>(cut.heaviest(loads)) / static_cast<double>(present.heaviest(loads));
-  if (cut.shards() != present.shards() || lightening > least_gain) shards_.recut(cut);
+  // It cuts anew once the present cut has lost as much as that costs. Doubling the shards pays at once.
+  const uint64_t heaviest = present.heaviest(loads);
+  lost_work_ +=
+      cut.shards() < present.shards() ? work / 4 : heaviest - std::min(heaviest, cut.heaviest(loads));
+  if (lost_work_ > (is_free ? 0 : cut_work) || (cut.shards() != present.shards() && (is_free || doubles))) {
+    shards_.recut(cut);
+    lost_work_ = 0;
+  }
 }
 
 }  // namespace trainyard

@@ -46,8 +46,9 @@ class ShardRunner {
   uint32_t last_wanted_ =
       1;  ///< When it last considered a cut, which may have had too few racks for so many.
   uint64_t work_since_loads_ = 0;
-  WindowSample stint_;   ///< Since the helpers were last dismissed.
-  WindowSample sample_;  ///< Since the last judgement, without the stint.
+  uint64_t lost_work_ = 0;  ///< By not having cut anew.
+  WindowSample stint_;      ///< Since the helpers were last dismissed.
+  WindowSample sample_;     ///< Since the last judgement, without the stint.
   std::optional<Stopwatch> since_recruiting_;
   ThreadTeam team_;
 };

@@ -1,6 +1,8 @@
 #include "shards/shard_set.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 #include <set>
 #include <utility>
 
@@ -115,7 +117,22 @@ RackLoads ShardSet::take_loads() {
   std::unordered_map<RackId, uint64_t> loads;
   network_.ports().count_traffic(
       [&](const packet::Port& port, uint64_t packets) { loads[port.link().rack] += packets + 1; });
-  return {loads.begin(), loads.end()};
+  // A hop takes longer in some shards than in others, if only because their cores are shared.
+  constexpr double most_slowness = 1.3;
+  std::vector<double> hops(shards_.size());
+  for (const auto& [rack, load] : loads) hops[cut_.shard_of(rack)] += static_cast<double>(load);
+  std::vector<double> seconds;
+  seconds.reserve(shards_.size());
+  for (const auto& shard : shards_) seconds.push_back(shard->take_seconds());
+  const double usual = std::reduce(seconds.begin(), seconds.end()) / std::reduce(hops.begin(), hops.end());
+  RackLoads weighted;
+  for (const auto& [rack, load] : loads) {
+    const uint32_t shard = cut_.shard_of(rack);
+    const double slowness =
+        usual > 0 ? std::clamp(seconds[shard] / hops[shard] / usual, 1 / most_slowness, most_slowness) : 1;
+    weighted[rack] = std::llround(static_cast<double>(load) * slowness);
+  }
+  return weighted;
 }
 
 void ShardSet::settle() {

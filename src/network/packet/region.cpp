@@ -87,7 +87,7 @@ uint64_t Region::serve_ports(Phase phase, Tick horizon) {
         if (now >= sorting.before) return step.port->accept<kind>(step, now, packet);
         sorting.inbox->push(now, &step, packet);
         // There is time to fetch it while the event waits to be sorted.
-        if (step.kind == Step::Kind::forward && step.only_exit.step->kind == Step::Kind::sum)
+        if (step.kind == Step::Kind::forward && step.only_exit.destination->kind == Destination::Kind::sum)
           prefetch(step.only_exit.step->slots + packet.slot());
       });
   serve_inboxes(
