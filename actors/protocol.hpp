@@ -97,7 +97,8 @@ struct Report {
   bool awaits_credit = false;  ///< It has made many records, and waits until the recorder has room for more.
   bool ended = false;          ///< It has no jobs any more, and this is its last report.
   Time now;
-  Time next_event;       ///< Nothing happens in it earlier, unless orders change it. A replay may give another bound.
+  Time next_event;  ///< Nothing happens in it earlier, unless orders change it. A replay may give another
+                    ///< bound.
   Time earliest_finish;  ///< None of its present jobs finishes earlier, whatever the orders.
   std::vector<Departure> departures;
   std::vector<Offshoot> offshoots;

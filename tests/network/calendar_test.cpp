@@ -82,8 +82,10 @@ TEST_P(CalendarTest, RefusesAnEventInThePast) {
 TEST(EventSort, AgreesWithTheStandardSort) {
   std::mt19937_64 random(2);
   std::vector<Step> steps(4);
-  for (size_t index = 0; index < steps.size(); ++index) steps[index].order = steps.size() - index;
-  for (size_t count = 0; count < 600; ++count) {
+  for (size_t index = 0; index < steps.size(); ++index) steps[index].order = 2 * (steps.size() - index);
+  EventSorter sorter;
+  for (size_t trial = 0; trial < 2000; ++trial) {
+    const size_t count = trial % (trial % 2 == 0 ? 41 : 601);
     // From all at one instant to further apart than a key can tell.
     const Tick span = Tick{1} << random() % 40;
     std::vector<Event> events;
@@ -95,8 +97,8 @@ TEST(EventSort, AgreesWithTheStandardSort) {
     std::ranges::sort(expected, {}, [](const Row& row) {
       return std::tuple(std::get<0>(row), std::get<1>(row)->order, std::get<2>(row));
     });
-    sort_events(events, {-5, span});
-    ASSERT_TRUE(std::ranges::equal(events, expected, {}, row_of)) << count << " events";
+    ASSERT_TRUE(std::ranges::equal(sorter.sorted(events, {-5, span}), expected, {}, row_of))
+        << count << " events";
   }
 }
 

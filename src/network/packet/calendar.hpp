@@ -94,6 +94,7 @@ class Calendar : public Destination {
   };
   static constexpr size_t per_block = BlockPool::block_bytes / sizeof(Entry);
   static constexpr size_t pieces_ahead = 4;
+  static constexpr size_t least_pieces_to_follow = 12;
 
   /// The entries of a block that has left its bucket, and the start of that.
   struct Piece {
@@ -134,7 +135,6 @@ class Calendar : public Destination {
     const std::span<const Entry> next = due_[index + 1].entries;
     for (size_t place = 0; place < next.size(); place += run) prefetch(next[place].step().port);
   }
-  static constexpr size_t least_pieces_to_follow = 12;
 
   uint64_t inverse_width_;
   Tick first_bucket_ = 0;  ///< It begins at the origin.

@@ -12,8 +12,7 @@
 namespace trainyard::packet {
 namespace {
 
-constexpr size_t most_inserted = 3;
-constexpr int place_bits = 7;
+constexpr int place_bits = 5;
 constexpr size_t most_ranked = size_t{1} << place_bits;
 
 /// Maps the ticks of a range, in order, to numbers of at most `bits` bits.
@@ -49,33 +48,55 @@ void finish_by_insertion(std::span<Event> events) {
   }
 }
 
-/// Counts for so many vectors of keys, from `first` on, the keys that are less.
-template <class Vector, size_t vectors>
-[[gnu::always_inline]] inline void count_lesser(const int32_t* keys, size_t count, size_t first,
-                                                int32_t* ranks) {
+/// Puts up to `size` events in order of their scaled ticks. An event's
+/// place is the number of keys that are less than its own. Every loop has a fixed length.
+template <class Vector, size_t size>
+[[gnu::always_inline]] inline void place_by_rank(std::span<const Event> events, TickRange range,
+                                                 Event* sorted) {
   constexpr size_t width = sizeof(Vector) / sizeof(int32_t);
+  constexpr size_t vectors = size / width;
+  const TickScale scale(range, 30 - place_bits);
+  const size_t last = events.size() - 1;
+  std::array<int32_t, size> keys;
+#pragma GCC unroll 32
+  for (size_t place = 0; place < size; ++place)
+    keys[place] = static_cast<int32_t>(scale(events[std::min(place, last)].at));
+
+  // The place makes every key differ. Those beyond the last event go to the end.
   Vector own[vectors];
+  Vector places;
+  for (size_t lane = 0; lane < width; ++lane) places[lane] = static_cast<int32_t>(lane);
+#pragma GCC unroll 8
+  for (size_t part = 0; part < vectors; ++part, places += static_cast<int32_t>(width)) {
+    std::memcpy(&own[part], &keys[part * width], sizeof(Vector));
+    own[part] = places > static_cast<int32_t>(last) ? (places << place_bits) + (1 << 30)
+                                                    : own[part] << place_bits | places;
+    std::memcpy(&keys[part * width], &own[part], sizeof(Vector));
+  }
+
   Vector lesser[vectors] = {};
-#pragma GCC unroll 4
-  for (size_t part = 0; part < vectors; ++part)
-    std::memcpy(&own[part], keys + first + part * width, sizeof(Vector));
-  // Four at a time, since the keys beyond the last are less than none.
-  for (const int32_t* others = keys; others < keys + count; others += 4)
-#pragma GCC unroll 4
-    for (size_t other = 0; other < 4; ++other)
-#pragma GCC unroll 4
-      for (size_t part = 0; part < vectors; ++part) lesser[part] -= own[part] > others[other];
-#pragma GCC unroll 4
-  for (size_t part = 0; part < vectors; ++part)
-    std::memcpy(ranks + first + part * width, &lesser[part], sizeof(Vector));
+#pragma GCC unroll 8
+  for (const int32_t key : keys)
+#pragma GCC unroll 8
+    for (size_t part = 0; part < vectors; ++part) lesser[part] -= own[part] > key;
+  std::array<int32_t, size> ranks;
+  std::memcpy(ranks.data(), lesser, sizeof ranks);
+
+#pragma GCC unroll 32
+  for (size_t place = 0; place < size; ++place) sorted[ranks[place]] = events[std::min(place, last)];
 }
 
 template <class Vector>
-[[gnu::always_inline]] inline void count_lesser(const int32_t* keys, size_t count, int32_t* ranks) {
-  constexpr size_t width = sizeof(Vector) / sizeof(int32_t);
-  size_t first = 0;
-  for (; first + 2 * width < count; first += 4 * width) count_lesser<Vector, 4>(keys, count, first, ranks);
-  if (first < count) count_lesser<Vector, 2>(keys, count, first, ranks);
+[[gnu::always_inline]] inline void place_by_rank(std::span<const Event> events, TickRange range,
+                                                 Event* sorted) {
+  if (events.size() <= 8)
+    place_by_rank<Vector, 8>(events, range, sorted);
+  else if (events.size() <= 16)
+    place_by_rank<Vector, 16>(events, range, sorted);
+  else if (events.size() <= 24)
+    place_by_rank<Vector, 24>(events, range, sorted);
+  else
+    place_by_rank<Vector, most_ranked>(events, range, sorted);
 }
 
 using FourKeys [[gnu::vector_size(16)]] = int32_t;
@@ -83,54 +104,41 @@ using FourKeys [[gnu::vector_size(16)]] = int32_t;
 #if defined(__x86_64__)
 using EightKeys [[gnu::vector_size(32)]] = int32_t;
 
-[[gnu::target("avx2")]] void rank_with_avx2(const int32_t* keys, size_t count, int32_t* ranks) {
-  count_lesser<EightKeys>(keys, count, ranks);
+[[gnu::target("avx2")]] void place_with_avx2(std::span<const Event> events, TickRange range, Event* sorted) {
+  place_by_rank<EightKeys>(events, range, sorted);
 }
 #endif
 
-void rank(const int32_t* keys, size_t count, int32_t* ranks) {
+[[gnu::noinline]] void place_few(std::span<const Event> events, TickRange range, Event* sorted) {
 #if defined(__x86_64__)
-  if (__builtin_cpu_supports("avx2")) return rank_with_avx2(keys, count, ranks);
+  if (__builtin_cpu_supports("avx2")) return place_with_avx2(events, range, sorted);
 #endif
-  count_lesser<FourKeys>(keys, count, ranks);
+  place_by_rank<FourKeys>(events, range, sorted);
 }
 
-void order_by_rank(std::span<Event> events, const TickScale& scale) {
-  constexpr int32_t none = INT32_MAX;
-  std::array<int32_t, most_ranked> keys;
-  std::array<int32_t, most_ranked> ranks;
-  std::array<Event, most_ranked> copy;
-  std::fill_n(keys.begin() + (events.size() - 1) / 32 * 32, 32, none);
-  std::ranges::copy(events, copy.begin());
-  // The place makes every key differ.
-  for (size_t place = 0; place < events.size(); ++place)
-    keys[place] = static_cast<int32_t>(scale(events[place].at) << place_bits | place);
-  rank(keys.data(), events.size(), ranks.data());
-  for (size_t place = 0; place < events.size(); ++place) events[ranks[place]] = copy[place];
-}
-
-void order_by_counting(std::span<Event> events, TickRange range) {
-  thread_local std::vector<Event> copy;
-  thread_local std::vector<uint32_t> starts;
+void place_by_counting(std::span<const Event> events, TickRange range, std::vector<uint32_t>& starts,
+                       Event* sorted) {
   const int bits = static_cast<int>(std::bit_width(events.size())) + 1;
   const TickScale bin_of(range, bits);
-  copy.assign(events.begin(), events.end());
-  starts.assign(size_t{1} << bits, 0);
-  for (const Event& event : copy) ++starts[bin_of(event.at)];
+  starts.assign(bin_of(range.end - 1) + 1, 0);
+  for (const Event& event : events) ++starts[bin_of(event.at)];
   std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), 0U);
-  for (const Event& event : copy) events[starts[bin_of(event.at)]++] = event;
+  for (const Event& event : events) sorted[starts[bin_of(event.at)]++] = event;
 }
 
 }  // namespace
 
-void sort_events(std::span<Event> events, TickRange range) {
+std::span<const Event> EventSorter::sorted(std::span<const Event> events, TickRange range) {
   const auto is_not_before = [](const Event& a, const Event& b) { return a.at >= b.at; };
-  if (std::ranges::adjacent_find(events, is_not_before) == events.end()) return;
-  if (events.size() > most_ranked)
-    order_by_counting(events, range);
-  else if (events.size() > most_inserted)
-    order_by_rank(events, {range, 31 - place_bits});
-  finish_by_insertion(events);
+  if (std::ranges::adjacent_find(events, is_not_before) == events.end()) return events;
+  if (sorted_.size() < events.size() + most_ranked) sorted_.resize(2 * events.size() + most_ranked);
+  if (events.size() <= most_ranked)
+    place_few(events, range, sorted_.data());
+  else
+    place_by_counting(events, range, bin_starts_, sorted_.data());
+  const std::span<Event> result(sorted_.data(), events.size());
+  finish_by_insertion(result);
+  return result;
 }
 
 }  // namespace trainyard::packet

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "network/packet/step.hpp"
 
@@ -12,8 +13,16 @@ struct TickRange {
   Tick end = 0;
 };
 
-/// Like std::stable_sort, but several times as fast for the few dozen events that a port gets in a window.
-/// All must lie in `range`.
-void sort_events(std::span<Event> events, TickRange range);
+/// Sorts like std::stable_sort, but several times as fast for the few dozen events that a port gets in a
+/// window.
+class EventSorter {
+ public:
+  /// All `events` must lie in `range`. What it returns is valid until the next call.
+  std::span<const Event> sorted(std::span<const Event> events, TickRange range);
+
+ private:
+  std::vector<Event> sorted_;
+  std::vector<uint32_t> bin_starts_;
+};
 
 }  // namespace trainyard::packet

@@ -16,6 +16,11 @@ template <PortKind kind>
   }
 }
 
+/// Such an acknowledgement needs no order, unless something happens at its worker.
+bool sends_nothing(const Step& step) {
+  return step.kind == Step::Kind::acknowledge && step.sender->sent == step.sender->sendable;
+}
+
 template <PortKind kind>
 [[gnu::always_inline]] inline void at_card(const Step& step, Tick now, Packet packet, uint32_t slots) {
   if (step.kind == Step::Kind::answer) {
@@ -61,8 +66,7 @@ inline bool Region::is_quiet(Phase phase, Tick horizon) {
 template <class Handle>
 [[gnu::always_inline]] inline void Region::serve_inboxes(TickRange range, Handle handle) {
   for (Inbox* inbox : to_sort_.inboxes) {
-    if (inbox->events().size() > 1) sort_events(inbox->events(), range);
-    for (const Event& event : inbox->events()) handle(event);
+    for (const Event& event : sorter_.sorted(inbox->events(), range)) handle(event);
     inbox->clear();
   }
   to_sort_.inboxes.clear();
@@ -117,7 +121,7 @@ uint64_t Region::serve_workers(Tick horizon) {
                 if (step.kind == Step::Kind::closed) [[unlikely]]
                   return;
                 const Port::Sorting& sorting = step.port->sorting;
-                if (now < sorting.before)
+                if (now < sorting.before && !(sends_nothing(step) && sorting.inbox->events().empty()))
                   sorting.inbox->push(now, &step, packet);
                 else
                   at_card<kind>(step, now, packet, slots);

@@ -79,6 +79,7 @@ class Region {
   BlockPool pool_;
   SpareMemory memory_;
   std::vector<Calendar> calendars_;  ///< By phase.
+  EventSorter sorter_;
   Inbox::List to_sort_{memory_};
   Destination sums_{.kind = Destination::Kind::sum};
   std::unordered_map<uint64_t, Inbox> inboxes_;

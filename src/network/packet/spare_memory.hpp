@@ -6,6 +6,8 @@
 #include <new>
 #include <utility>
 
+#include "network/packet/prefetch.hpp"
+
 namespace trainyard::packet {
 
 /// Memory for waiting packets, in chunks of `least_bytes` times a power of two. The chunk that was given back
@@ -30,6 +32,7 @@ class SpareMemory {
     if (chunk == nullptr) [[unlikely]]
       return allocate(doublings);
     spare_[doublings] = chunk->next;
+    prefetch(chunk->next, 2 * cache_line_bytes);
     return chunk;
   }
 
