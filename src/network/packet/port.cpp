@@ -28,24 +28,26 @@ void Port::accept(const Step& step, Tick now, Packet packet) {
 }
 
 [[gnu::always_inline]] inline void Port::catch_up(Tick until) {
-  while (details_->queues.size() != 0 && free_ < until) {
-    const auto [step, packet] = details_->queues.pop(*details_->memory);
+  Details& details = *details_;
+  while (details.queues.size() != 0 && free_ < until) {
+    const auto [step, packet] = details.queues.pop(*details.memory);
     free_ += wire_;
     ++packets_;
-    if (!details_->may_lose || !details_->losses.loses(packet, packets_))
+    if (!details.may_lose || !details.losses.loses(packet, packets_))
       cross_link<PortKind::prioritised>(*step, free_ + latency_, packet);
   }
 }
 
 void Port::enqueue(const Step& step, Tick now, Packet packet) {
+  Details& details = *details_;
   catch_up(now);
   free_ = std::max(free_, now);
-  const Tick backlog = free_ - now + static_cast<Tick>(details_->queues.size() + 1) * wire_;
-  if (details_->may_lose && details_->losses.refuses(backlog)) return;
+  const Tick backlog = free_ - now + static_cast<Tick>(details.queues.size() + 1) * wire_;
+  if (details.may_lose && details.losses.refuses(backlog)) return;
   peak_backlog_ = std::max(peak_backlog_, backlog);
-  details_->queues.push(&step, packet, *details_->memory);
-  if (!std::exchange(details_->is_listed, true))
-    details_->region->backlogged[phase_of_port(details_->link)].push_back(this);
+  details.queues.push(&step, packet, *details.memory);
+  if (!std::exchange(details.is_listed, true))
+    details.region->backlogged[phase_of_port(details.link)].push_back(this);
 }
 
 Tick Port::send_before(Tick horizon) {

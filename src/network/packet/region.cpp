@@ -1,43 +1,59 @@
 #include "network/packet/region.hpp"
 
-#include "network/packet/event_sort.hpp"
-#include "network/packet/session.hpp"
-#include "network/packet/switch_sum.hpp"
+#include "network/packet/card.hpp"
 
 namespace trainyard::packet {
 namespace {
 
-template <PortKind kind>
-[[gnu::always_inline]] inline void at_switch_port(const Step& step, Tick now, Packet packet) {
-  if (step.kind == Step::Kind::fan_out) {
-    for (const Exit& exit : step.exits()) exit.step->port->accept<kind>(*exit.step, now, packet);
-  } else {
-    step.port->accept<kind>(step, now, packet);
-  }
-}
+// The hot loops call these. They are not lambdas, because those cannot be made inline in standard syntax.
 
-/// Such an acknowledgement needs no order, unless something happens at its worker.
-bool sends_nothing(const Step& step) {
-  return step.kind == Step::Kind::acknowledge && step.sender->sent == step.sender->sendable;
-}
-
+/// Sends an event on through a switch's port, or leaves it to be sorted.
 template <PortKind kind>
-[[gnu::always_inline]] inline void at_card(const Step& step, Tick now, Packet packet, uint32_t slots) {
-  if (step.kind == Step::Kind::answer) {
-    packet = packet.later_by(slots);
-  } else if (step.kind == Step::Kind::acknowledge) {
-    SendCounts& sender = *step.sender;
-    if (sender.sent == sender.sendable) {
-      --sender.unacknowledged;
+struct DueAtSwitch {
+  [[gnu::always_inline]] void operator()(Tick now, const Step& step, Packet packet) const {
+    if (step.kind == Step::Kind::closed) [[unlikely]]
       return;
-    }
-    packet = Packet(static_cast<uint32_t>(sender.sent++));
-  } else {
-    return step.session->handle_at_worker({now, &step, packet});
+    const Port::Sorting& sorting = step.port->sorting;
+    if (now >= sorting.before) return step.port->accept<kind>(step, now, packet);
+    sorting.inbox->push(now, &step, packet);
+    // There is time to fetch its slot while it waits.
+    if (step.kind == Step::Kind::forward && step.only_exit.destination->kind == Destination::Kind::sum)
+      prefetch(step.only_exit.step->slots + packet.slot());
   }
-  if constexpr (kind == PortKind::prioritised) packet = packet.with_priority(step.argument);
-  step.port->accept<kind>(step, now, packet);
-}
+};
+
+template <PortKind kind>
+struct SortedAtSwitch {
+  [[gnu::always_inline]] void operator()(Tick now, const Step& step, Packet packet) const {
+    if (step.kind != Step::Kind::fan_out) return step.port->accept<kind>(step, now, packet);
+    for (const Exit& exit : step.exits()) exit.step->port->accept<kind>(*exit.step, now, packet);
+  }
+};
+
+/// Handles an event at a card, or leaves it to be sorted.
+template <PortKind kind>
+struct DueAtCard {
+  [[gnu::always_inline]] void operator()(Tick now, const Step& step, Packet packet) const {
+    if (step.kind == Step::Kind::closed) [[unlikely]]
+      return;
+    const Port::Sorting& sorting = step.port->sorting;
+    if (now >= sorting.before || (sends_nothing(step) && sorting.inbox->events().empty()))
+      handle_at_card<kind>(step, now, packet, slots);
+    else
+      sorting.inbox->push(now, &step, packet);
+  }
+
+  uint32_t slots;
+};
+
+template <PortKind kind>
+struct SortedAtCard {
+  [[gnu::always_inline]] void operator()(Tick now, const Step& step, Packet packet) const {
+    handle_at_card<kind>(step, now, packet, slots);
+  }
+
+  uint32_t slots;
+};
 
 }  // namespace
 
@@ -66,7 +82,7 @@ inline bool Region::is_quiet(Phase phase, Tick horizon) {
 template <class Handle>
 [[gnu::always_inline]] inline void Region::serve_inboxes(TickRange range, Handle handle) {
   for (Inbox* inbox : to_sort_.inboxes) {
-    for (const Event& event : sorter_.sorted(inbox->events(), range)) handle(event);
+    for (const auto& [at, step, packet] : sorter_.sorted(inbox->events(), range)) handle(at, *step, packet);
     inbox->clear();
   }
   to_sort_.inboxes.clear();
@@ -83,21 +99,8 @@ void Region::serve_queues(Phase phase, Tick horizon) {
 template <PortKind kind>
 uint64_t Region::serve_ports(Phase phase, Tick horizon) {
   const Tick first = calendar(phase).next_tick();
-  const uint64_t events = calendar(phase).take_before(
-      horizon, [](Tick now, const Step& step, Packet packet) __attribute__((always_inline)) {
-        if (step.kind == Step::Kind::closed) [[unlikely]]
-          return;
-        const Port::Sorting& sorting = step.port->sorting;
-        if (now >= sorting.before) return step.port->accept<kind>(step, now, packet);
-        sorting.inbox->push(now, &step, packet);
-        // There is time to fetch it while the event waits to be sorted.
-        if (step.kind == Step::Kind::forward && step.only_exit.destination->kind == Destination::Kind::sum)
-          prefetch(step.only_exit.step->slots + packet.slot());
-      });
-  serve_inboxes(
-      {first, horizon}, [](const Event& event) __attribute__((always_inline)) {
-        at_switch_port<kind>(*event.step, event.at, event.packet);
-      });
+  const uint64_t events = calendar(phase).take_before(horizon, DueAtSwitch<kind>{});
+  serve_inboxes({first, horizon}, SortedAtSwitch<kind>{});
   if constexpr (kind == PortKind::prioritised) serve_queues(phase, horizon);
   return events;
 }
@@ -113,23 +116,8 @@ uint64_t Region::serve_workers(Tick horizon) {
         for (Port* card : step.session->cards_of(step.site))
           card->sorting.before = std::max(card->sorting.before, horizon);
       });
-  const uint32_t slots = parameters_.slots;
-  events +=
-      calendar(Phase::card)
-          .take_before(
-              horizon, [slots](Tick now, const Step& step, Packet packet) __attribute__((always_inline)) {
-                if (step.kind == Step::Kind::closed) [[unlikely]]
-                  return;
-                const Port::Sorting& sorting = step.port->sorting;
-                if (now < sorting.before && !(sends_nothing(step) && sorting.inbox->events().empty()))
-                  sorting.inbox->push(now, &step, packet);
-                else
-                  at_card<kind>(step, now, packet, slots);
-              });
-  serve_inboxes(
-      {first, horizon}, [slots](const Event& event) __attribute__((always_inline)) {
-        at_card<kind>(*event.step, event.at, event.packet, slots);
-      });
+  events += calendar(Phase::card).take_before(horizon, DueAtCard<kind>{parameters_.slots});
+  serve_inboxes({first, horizon}, SortedAtCard<kind>{parameters_.slots});
   if constexpr (kind == PortKind::prioritised) serve_queues(Phase::card, horizon);
   return events;
 }
@@ -139,7 +127,9 @@ uint64_t Region::serve_repeating_sums(Phase phase, Tick horizon) {
   const uint64_t events = calendar(phase).take_before(horizon, [](Tick now, const Step& step, Packet packet) {
     if (step.kind != Step::Kind::closed) step.inbox->push(now, &step, packet);
   });
-  serve_inboxes({first, horizon}, [](const Event& event) { event.step->session->handle_in_switch(event); });
+  serve_inboxes({first, horizon}, [](Tick now, const Step& step, Packet packet) {
+    step.session->handle_in_switch({now, &step, packet});
+  });
   return events;
 }
 
