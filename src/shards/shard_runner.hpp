@@ -10,7 +10,7 @@
 namespace trainyard {
 
 /// Runs the shards' windows on as many threads as they are worth, and cuts the network anew as its load
-/// shifts.
+/// shifts. A stint is a run of windows for which it keeps its helpers.
 class ShardRunner {
  public:
   /// All must outlive it.
@@ -42,9 +42,8 @@ class ShardRunner {
   ShardPolicy policy_;
   bool on_trial_ = true;  ///< Until the first judgement it has all the shards that it may, and no helpers.
   bool has_changed_ = false;
-  uint32_t wanted_ = 1;  ///< Shards, at the last judgement.
-  uint32_t last_wanted_ =
-      1;  ///< When it last considered a cut, which may have had too few racks for so many.
+  uint32_t wanted_ = 1;       ///< Shards, at the last judgement.
+  uint32_t last_wanted_ = 1;  ///< When it last considered a cut; the racks may have been too few.
   uint64_t work_since_loads_ = 0;
   uint64_t lost_work_ = 0;  ///< By not having cut anew.
   WindowSample stint_;      ///< Since the helpers were last dismissed.

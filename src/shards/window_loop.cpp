@@ -87,8 +87,7 @@ void WindowLoop::command(Time at, const packet::Step& step, uint16_t priority) {
   if (const Time served = time_of(horizons_.greatest()); at < served)
     throw CausalityError("a command to the network", served - at);
   if (next_event_ == Time::never()) skip_to(at);
-  // As the last event of the tick before, it goes before every packet at its own, even if a pause comes
-  // there.
+  // As the last event of the tick before, it precedes every packet at its own, even in a pause.
   shards_.shard_of(step).put({tick_of(at) - 1, &step, packet::Packet(0).with_priority(priority)});
   next_event_ = std::min(next_event_, at - Time::ps(1));
   // Whatever it causes must leave one card and reach another.
