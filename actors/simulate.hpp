@@ -59,9 +59,4 @@ uint32_t usable_cores();
 /// Runs `scenario` to its end. Throws RunError if it cannot get there.
 Outcome simulate(ActorRuntime& runtime, const Scenario& scenario, const RunOptions& options);
 
-/// Runs `job` alone, with the placement that it has in `record` and its own draws; unless it finished no
-/// iteration.
-std::optional<Time> simulate_solo(ActorRuntime& runtime, const Scenario& scenario, JobId job,
-                                  const JobRecord& record, const std::atomic<bool>* stop);
-
 }  // namespace trainyard

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "actors/dispatcher/island_coordinator.hpp"
+#include "actors/dispatcher/prediction_coordinator.hpp"
 #include "actors/dispatcher/run_actors.hpp"
 #include "actors/runtime.hpp"
 #include "core/stopwatch.hpp"
@@ -47,9 +48,7 @@ class ClusterDispatcher final : public DispatcherActor::base {
  private:
   behavior_type make_behavior() override {
     return {
-        [this](InProcess<Report>& report) {
-          handle([&] { coordinator_->receive(std::move(report.content)); });
-        },
+        [this](InProcess<Report>& report) { handle([&] { islands_->receive(std::move(report.content)); }); },
         [this](const InProcess<Recorded>& recorded) { handle([&] { note(recorded.content); }); },
         [this](const InProcess<Heartbeat>& heartbeat) { handle([&] { note(heartbeat.content); }); },
         [this](const InProcess<Wake>&) { handle([&] { gave_way_ = false; }); },
@@ -79,11 +78,21 @@ class ClusterDispatcher final : public DispatcherActor::base {
   }
 
   void begin() {
-    host_ = std::exchange(make_host_, nullptr)(std::make_shared<DispatcherSink>(run_, DispatcherActor(this)));
+    const HostFactory make_host = std::exchange(make_host_, nullptr);
     const bool observed = !run_->options.observers.empty();
     if (observed) recorder_ = spawn_recorder(run_);
-    coordinator_.emplace(run_->scenario, run_->interests, observed, *host_, records_, clock_);
+    if (run_->scenario.settings.training.predicts()) {
+      coordinator_ = std::make_unique<PredictionCoordinator>(*run_, records_);
+      return;
+    }
+    host_ = make_host(std::make_shared<DispatcherSink>(run_, DispatcherActor(this)));
+    auto islands = std::make_unique<IslandCoordinator>(run_->scenario, run_->interests, observed, *host_,
+                                                       records_, clock_);
+    islands_ = islands.get();
+    coordinator_ = std::move(islands);
   }
+
+  bool islands_make_records() const { return islands_ != nullptr && run_->interests.in_islands(); }
 
   /// True once the run is over.
   bool work() {
@@ -97,7 +106,7 @@ class ClusterDispatcher final : public DispatcherActor::base {
       if (recorder_ && sent_watermark_ != Time::never()) send_records();
       return batches_ == 0;
     }
-    if (run_->interests.in_islands()) regulate_records();
+    if (islands_make_records()) regulate_records();
     if (since_update_.seconds() > seconds_between_updates) update_watchers();
     return false;
   }
@@ -108,8 +117,8 @@ class ClusterDispatcher final : public DispatcherActor::base {
   }
 
   bool recorder_is_full() const {
-    return run_->interests.in_islands() &&
-           records_kept_ > most_records_kept + 2 * records_per_report * coordinator_->islands();
+    return islands_make_records() &&
+           records_kept_ > most_records_kept + 2 * records_per_report * islands_->islands();
   }
 
   void give_way() {
@@ -129,15 +138,15 @@ class ClusterDispatcher final : public DispatcherActor::base {
   /// While the recorder keeps too much, only the islands that hold it up may go on.
   void regulate_records() {
     if (records_.gathered() >= records_per_report) send_records();
-    if (!recorder_is_full()) return coordinator_->give_credit(true);
+    if (!recorder_is_full()) return islands_->give_credit(true);
     if (batches_ > 0) return;
-    coordinator_->watermark() > sent_watermark_ ? send_records() : coordinator_->give_credit(false);
+    coordinator_->watermark() > sent_watermark_ ? send_records() : islands_->give_credit(false);
   }
 
   /// Live monitors and the progress bar.
   void update_watchers() {
     since_update_ = {};
-    if (run_->interests.in_islands()) coordinator_->grant_idle_islands();
+    if (islands_make_records()) islands_->grant_idle_islands();
     if (recorder_ && batches_ == 0) send_records();
     if (!run_->options.on_progress) return;
     const JobTable& jobs = coordinator_->jobs();
@@ -159,7 +168,7 @@ class ClusterDispatcher final : public DispatcherActor::base {
 
   void write_outcome() {
     run_->outcome = coordinator_->take_outcome();
-    run_->wall_spans = coordinator_->take_wall_spans();
+    if (islands_ != nullptr) run_->wall_spans = islands_->take_wall_spans();
     wall_log_.move_to(run_->wall_spans);
     EngineStatistics& engine = run_->outcome.engine;
     engine.critical_path_seconds = static_cast<double>(clock_.mark().path_ns) / 1e9;
@@ -173,6 +182,7 @@ class ClusterDispatcher final : public DispatcherActor::base {
       send_records(std::max(coordinator_->watermark(), coordinator_->now() + Time::ps(1)));
       if (run_->outcome.jobs.empty()) run_->outcome.jobs = coordinator_->jobs().take_records();
     }
+    islands_ = nullptr;
     coordinator_.reset();
     host_.reset();
     recorder_ = nullptr;
@@ -186,7 +196,8 @@ class ClusterDispatcher final : public DispatcherActor::base {
   TaskClock clock_;
   WallLog wall_log_;
   RecordFeed records_;
-  std::optional<IslandCoordinator> coordinator_;
+  std::unique_ptr<Coordinator> coordinator_;
+  IslandCoordinator* islands_ = nullptr;  ///< The same, unless the run is predicted.
   bool gave_way_ = false;
 
   uint32_t batches_ = 0;       ///< That the recorder has not answered.

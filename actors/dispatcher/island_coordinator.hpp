@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "actors/dispatcher/coordinator.hpp"
 #include "actors/dispatcher/island_map.hpp"
 #include "actors/dispatcher/lookahead.hpp"
 #include "actors/dispatcher/record_feed.hpp"
@@ -17,7 +18,7 @@ namespace trainyard {
 ///
 /// A report is read only when the supervisor needs it, so what waits for what does not depend on the machine.
 /// Reports with records cannot wait for that.
-class IslandCoordinator final : private Trainers {
+class IslandCoordinator final : public Coordinator, private Trainers {
  public:
   /// All must outlive it. Unless it is `observed`, it leaves only islands' records in `records`.
   IslandCoordinator(const Scenario& scenario, const Interests& interests, bool observed, IslandHost& host,
@@ -25,16 +26,14 @@ class IslandCoordinator final : private Trainers {
 
   void receive(Report report);
 
-  /// Takes a step, or reads a report. False if it must wait for one, or is done. Throws if nobody can go on.
-  bool advance();
+  bool advance() override;
+  bool done() const override { return supervisor_.done(); }
+  Time now() const override { return supervisor_.now(); }
+  JobTable& jobs() override { return jobs_; }
+  Time watermark() const override;
+  Outcome take_outcome() override;
 
-  bool done() const { return supervisor_.done(); }
-  Time now() const { return supervisor_.now(); }
-  JobTable& jobs() { return jobs_; }
   size_t islands() const { return islands_.size(); }
-
-  /// No record that it has yet to get is earlier.
-  Time watermark() const;
 
   /// Lets islands catch up that hold the watermark back only for want of a grant.
   void grant_idle_islands();
@@ -43,7 +42,6 @@ class IslandCoordinator final : private Trainers {
   void give_credit(bool to_all);
 
   /// Once it is done.
-  Outcome take_outcome();
   std::vector<WallSpan> take_wall_spans() { return std::move(wall_spans_); }
 
  private:

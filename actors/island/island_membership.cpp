@@ -41,8 +41,10 @@ void Island::prepare_network() {
     packets_ = network.get();
     state_.fabric = std::move(network);
   } else if (!state_.fabric) {
-    auto network = make_control_fabric(context.scenario.settings, *context.scenario.topology,
-                                       context.scheduler.uses_priorities);
+    auto network = context.timing != nullptr
+                       ? make_timed_fabric(context.timing)
+                       : make_control_fabric(context.scenario.settings, *context.scenario.topology,
+                                             context.scheduler.uses_priorities);
     control_fabric_ = network.get();
     state_.fabric = std::move(network);
   }

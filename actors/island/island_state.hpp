@@ -8,6 +8,7 @@
 #include "actors/island/local_actors.hpp"
 #include "actors/island_host.hpp"
 #include "lifecycle/fast_forward.hpp"
+#include "network/timed_fabric.hpp"
 #include "shards/packet_network.hpp"
 
 namespace trainyard {
@@ -25,6 +26,7 @@ struct IslandContext {
   const JobSetups setups;
   WallClock wall_clock;
   std::optional<PacketSetup> packets;
+  CollectiveTiming* timing = nullptr;  ///< For a probe: it stands in for the network.
 };
 
 /// The parts of an island that its jobs work with.

@@ -91,7 +91,7 @@ Rows workload_rows(const PreparedRun& run) {
   if (rejected > 0) rows.push_back({"rejected", counted(rejected, "job") + " that can never be placed"});
   if (run.estimate.packet_hops > 0)
     rows.push_back({"traffic", "about " + readable_count(run.estimate.packet_hops) + " packet hops"});
-  rows.push_back({"solo runs", run.wants_solo_runs() ? "yes" : "no"});
+  rows.push_back({"solo runs", run.repeats_jobs_alone() ? "yes" : "no"});
   return rows;
 }
 

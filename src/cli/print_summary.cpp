@@ -117,7 +117,7 @@ void print_summary(const PreparedRun& run, const FinishedRun& finished) {
   print_table(headline(summary));
   if (run.scenario.jobs.size() <= most_rows) {
     fmt::print("\n");
-    print_table(job_rows(run.scenario, finished.outcome, run.wants_solo_runs()));
+    print_table(job_rows(run.scenario, finished.outcome, run.experiment.output.solo != Solo::never));
   }
   if (summary["mean_tokens_per_s"]) {
     if (const Rows rows = transformer_rows(run.scenario, finished.outcome); rows.size() <= most_rows + 1) {

@@ -21,7 +21,7 @@ struct LinkPackets {
 /// The collectives that one communicator has carried out, by size.
 class TrafficTally {
  public:
-  void add(uint64_t elements) { ++counts_[elements].simulated; }
+  void add(uint64_t elements, uint64_t count = 1) { counts_[elements].simulated += count; }
 
   /// Notes that a collective had this `chance` of being of `elements`, whatever it turned out to be.
   void expect(uint64_t elements, double chance) { expected_[elements] += chance; }

@@ -12,7 +12,9 @@ enum class Purpose : uint32_t {
   jitter = 3,
   compression = 4,
   loss = 5,
-  routing = 6
+  routing = 6,
+  contention = 7,
+  resampling = 8
 };
 
 /// Counter-based random numbers (Philox): a draw depends only on the seed, the purpose and its counter.

@@ -44,9 +44,9 @@ Type<OutputSettings> output_type() {
       .key("iterations", &S::iterations, flag(),
            "Write iterations.csv, with a row per process and iteration.")
       .key("solo", &S::solo, solo_type(),
-           "Run each job again alone, for `solo_s` and `slowdown`. `auto` does so when that is cheap: under "
-           "10 "
-           "million packet hops, counted beforehand.")
+           "Whether to find each job's time alone, for `solo_s` and `slowdown`. `true` runs each job again. "
+           "`auto` "
+           "does that only in a small run, and otherwise predicts the times.")
       .type();
 }
 

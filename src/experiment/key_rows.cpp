@@ -18,12 +18,12 @@ std::string initial_of(const KeyShape& key, const std::string& inherited) {
 void add_rows(std::vector<KeyRow>& rows, const std::string& path, const Shape& shape,
               const std::string& inherited) {
   using Kind = Shape::Kind;
-  for (const Shape& part : shape.parts)
-    add_rows(rows,
-             path + (shape.kind == Kind::list  ? "[]"
-                     : shape.kind == Kind::map ? ".NAME"
-                                               : ""),
-             part, "");
+  const char* step = shape.kind == Kind::list ? "[]" : shape.kind == Kind::map ? ".NAME" : "";
+  for (const Shape& part : shape.parts) {
+    add_rows(rows, path + step, part, "");
+    // What may be a section, or a list of them, shows its keys once.
+    if (shape.kind == Kind::either && part.kind == Kind::section) break;
+  }
   for (const KeyShape& key : shape.keys) {
     const std::string name = path.empty() ? key.name : path + "." + key.name;
     const bool is_section = key.shape.kind == Kind::section;

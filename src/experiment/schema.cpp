@@ -26,6 +26,7 @@ std::optional<std::string> find_below(const Shape& section, std::string_view nam
     if (key.name == name) return key.name;
   for (const KeyShape& key : section.keys)
     if (const auto rest = find_below(key.shape, name)) return key.name + "." + *rest;
+  if (section.kind == Shape::Kind::either) return find_below(section.parts.front(), name);
   return {};
 }
 

@@ -106,9 +106,15 @@ struct DispatchSettings {
   std::vector<Time> thresholds = {Time::s(3600)};  ///< In GPU time.
 };
 
+enum class FastForwardMethod : uint8_t { automatic, measure, predict };
+
 struct TrainingSettings {
   double jitter = 0.02;
   bool fast_forward = false;
+  /// Preparing a run replaces `automatic` by one of the others.
+  FastForwardMethod fast_forward_method = FastForwardMethod::automatic;
+
+  bool predicts() const { return fast_forward && fast_forward_method == FastForwardMethod::predict; }
 };
 
 struct Settings {

@@ -84,6 +84,14 @@ struct GenerateSettings {
   LayoutSettings layout;
 };
 
+/// How those of a trace's transformer jobs are split that have its model and size.
+struct TraceLayoutSettings {
+  std::optional<std::string> model;
+  std::optional<uint32_t> min_gpus;
+  std::optional<uint32_t> max_gpus;
+  LayoutSettings layout;
+};
+
 struct TraceSettings {
   enum class Length : uint8_t { iterations, duration, fixed };
 
@@ -101,11 +109,14 @@ struct TraceSettings {
   double gpu_multiplier = 1;
   bool submit_all_at_start = false;
   std::optional<std::string> group;
+  std::vector<TraceLayoutSettings> layouts;
+  bool resample = false;
+  std::optional<Time> resample_block;
 };
 
 struct WorkloadSettings {
   std::vector<JobSettings> jobs;
-  std::optional<GenerateSettings> generate;
+  std::vector<GenerateSettings> generate;  ///< Its streams.
   std::optional<TraceSettings> trace;
 };
 

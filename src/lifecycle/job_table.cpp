@@ -104,6 +104,8 @@ void JobTable::finish(JobId job, Time now) {
   JobRecord& record = records_[job];
   record.finish = now;
   if (described.recipe) {
+    // Skipped iterations are credited with the means of a few, which can add up to more time than there was.
+    record.figures.compute = std::min(record.figures.compute, record.held);
     // Waiting for the job's slowest process, for a restart or in the queue belongs to no iteration.
     const Time more_idle = now - record.start - record.figures.compute - record.figures.idle;
     record.figures.idle += more_idle;

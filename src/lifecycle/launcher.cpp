@@ -37,8 +37,9 @@ Launch Launcher::prepare(JobId job, JobId draws_as, const JobRecord& record, Tim
                 .cut_off = record.cut_off,
                 .first_communicator = communicators_,
                 .algorithm = wanted_algorithm(scenario_.jobs[job], scenario_.settings)};
-  // The dispatcher is one actor, so it leaves the planning to the island wherever it needs none of it.
-  if (!needs_all_plans_ && setups_.is_isolated(launch)) return launch;
+  // The dispatcher is one actor, so it leaves the planning to others wherever it needs none of it.
+  if (!needs_all_plans_ && (scenario_.settings.training.predicts() || setups_.is_isolated(launch)))
+    return launch;
   launch.setup = std::make_shared<JobSetup>(setups_.make(launch, &planner_));
   const JobPlans& plans = launch.setup->plans;
   launch.algorithm = plans.algorithm;

@@ -3,20 +3,6 @@
 #include <algorithm>
 
 namespace trainyard {
-namespace {
-
-/// The figures that grow while a process waits for its gradients.
-auto waiting_figures(IterationFigures& of) {
-  return std::array{&of.full,
-                    &of.contiguous,
-                    &of.idle,
-                    &of.idle_without_updates,
-                    &of.communication_span,
-                    &of.communication,
-                    &of.exposed[static_cast<size_t>(Traffic::data)]};
-}
-
-}  // namespace
 
 Ledger::Ledger(const Launch& launch, uint32_t ranks, IterationListener* listener, Time now)
     : job_(launch.job),
@@ -78,8 +64,7 @@ void Ledger::resume_after(const SkippedStretch& stretch) {
 }
 
 void Ledger::account_for(Time length, const SkippedStretch& stretch) {
-  const Time waited = length * ranks_ - (stretch.figures.compute + stretch.figures.idle) * stretch.count;
-  for (Time* figure : waiting_figures(sum_)) *figure += waited;
+  sum_.add_waiting(length * ranks_ - (stretch.figures.compute + stretch.figures.idle) * stretch.count);
 }
 
 /// After `settle`, the part of an unfinished stretch that has passed.
@@ -107,7 +92,7 @@ Departure Ledger::close(Time now) {
     skipped_->count = skipped_by(now);
     commit_skipped();
   }
-  for (Time* figure : waiting_figures(sum_)) *figure = std::max(*figure, Time());
+  sum_.clamp();
   return {.job = job_,
           .at = now,
           .iterations = iterations_,

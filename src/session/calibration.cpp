@@ -27,12 +27,15 @@ Calibration::Calibration(const Experiment& replay, const Extensions& extensions,
       models_(experiment_, files),
       scenario_(empty_scenario(experiment_, extensions)) {}
 
-std::optional<IterationPace> Calibration::pace(const std::string& model, uint32_t gpus, ActorRuntime& runtime,
+std::optional<IterationPace> Calibration::pace(const std::string& model, uint32_t gpus,
+                                               const LayoutSettings* layout, ActorRuntime& runtime,
                                                const std::atomic<bool>* stop) {
-  const auto [entry, is_new] = known_.try_emplace({model, gpus});
+  const auto [entry, is_new] = known_.try_emplace({model, gpus, layout});
   if (!is_new) return entry->second;
-  scenario_.jobs = {
-      {.name = model, .model = model, .recipe = models_.recipe(model, gpus, named_at_), .gpus = gpus}};
+  scenario_.jobs = {{.name = model,
+                     .model = model,
+                     .recipe = models_.recipe(model, gpus, named_at_, layout),
+                     .gpus = gpus}};
   if (why_never_placed(scenario_.jobs[0], scenario_.settings)) return {};
   const auto time_of = [&](uint64_t iterations) {
     scenario_.jobs[0].iterations = iterations;

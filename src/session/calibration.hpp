@@ -19,15 +19,15 @@ class Calibration {
   Calibration& operator=(const Calibration&) = delete;
 
   /// Nothing if the job does not fit that cluster.
-  std::optional<IterationPace> pace(const std::string& model, uint32_t gpus, ActorRuntime& runtime,
-                                    const std::atomic<bool>* stop);
+  std::optional<IterationPace> pace(const std::string& model, uint32_t gpus, const LayoutSettings* layout,
+                                    ActorRuntime& runtime, const std::atomic<bool>* stop);
 
  private:
   Field named_at_;
   Experiment experiment_;
   Models models_;
   Scenario scenario_;
-  std::map<std::pair<std::string, uint32_t>, std::optional<IterationPace>> known_;
+  std::map<std::tuple<std::string, uint32_t, const LayoutSettings*>, std::optional<IterationPace>> known_;
 };
 
 }  // namespace trainyard

@@ -8,14 +8,11 @@
 #include "session/warnings.hpp"
 
 namespace trainyard {
-namespace {
 
-constexpr double cheap_packet_hops = 10e6;
-constexpr double cheap_seconds = 10;
-
-}  // namespace
-
-bool PreparedRun::wants_solo_runs() const {
+bool PreparedRun::repeats_jobs_alone() const {
+  constexpr double cheap_packet_hops = 10e6;
+  constexpr double cheap_seconds = 10;
+  if (scenario.settings.training.predicts()) return false;
   if (experiment.output.solo != Solo::when_cheap) return experiment.output.solo == Solo::always;
   return estimate.packet_hops < cheap_packet_hops && estimate.seconds < cheap_seconds;
 }
@@ -37,8 +34,8 @@ PreparedRun prepare(Experiment experiment, const Extensions& extensions, InputFi
   std::optional<Calibration> calibration;
   if (const auto& trace = experiment.workload.trace; trace && trace->calibrate_on) {
     calibration.emplace(experiment, extensions, *trace->calibrate_on, files);
-    oracles.calibrated_pace = [&](const std::string& model, uint32_t gpus) {
-      return calibration->pace(model, gpus, runtime, stop);
+    oracles.calibrated_pace = [&](const std::string& model, uint32_t gpus, const LayoutSettings* layout) {
+      return calibration->pace(model, gpus, layout, runtime, stop);
     };
   }
   Workload workload = build_workload(experiment, files, oracles);

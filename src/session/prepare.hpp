@@ -18,8 +18,8 @@ struct PreparedRun {
   WorkEstimate estimate;
   std::vector<std::string> warnings;  ///< For the caller to show.
 
-  /// Whether each job is run again alone.
-  bool wants_solo_runs() const;
+  /// Whether each job is run again alone. Otherwise solo times, if they are wanted, are predicted.
+  bool repeats_jobs_alone() const;
 };
 
 /// Reads the experiment's other files and spells out its jobs. Throws InputError, and writes nothing. It

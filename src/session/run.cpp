@@ -33,11 +33,9 @@ FinishedRun simulate_and_write(const ResultFolder& folder, const PreparedRun& ru
       simulate(runtime, scenario, options), {}, {std::string(trainyard_version()), threads_asked}};
   if (iterations) iterations->close();
 
-  if (run.wants_solo_runs()) {
-    const Stopwatch solo;
-    add_solo_times(finished.outcome, scenario, runtime, options);
-    finished.machine.solo_seconds = solo.seconds();
-  }
+  const Stopwatch solo;
+  add_solo_times(finished.outcome, run, runtime, options);
+  finished.machine.solo_seconds = solo.seconds();
 
   finished.summary = summarize(scenario, finished.outcome, run.trace ? run.trace->jobs_skipped() : 0);
   write_jobs_table(folder.file("jobs.csv"), scenario, finished.outcome);

@@ -5,20 +5,72 @@
 
 #include <algorithm>
 
-namespace trainyard {
+#include "actors/lone_job.hpp"
+#include "lifecycle/planner.hpp"
 
-void add_solo_times(Outcome& outcome, const Scenario& scenario, ActorRuntime& runtime,
-                    const RunOptions& options) {
-  const auto run_alone = [&](JobId job) {
+namespace trainyard {
+namespace {
+
+/// The job as it last ran, with the algorithm that it then got.
+PlacedJob as_it_ran(const Scenario& scenario, JobId job, const JobRecord& record) {
+  return {
+      job, record.allocation,
+      record.algorithm.empty() ? wanted_algorithm(scenario.jobs[job], scenario.settings) : record.algorithm};
+}
+
+/// Sets the solo times that need no work, and returns the jobs that still lack one.
+std::vector<JobId> add_known_solo_times(Outcome& outcome, const Scenario& scenario) {
+  std::vector<JobId> unknown;
+  for (JobId job = 0; job < scenario.jobs.size(); ++job) {
+    const Job& described = scenario.jobs[job];
     JobRecord& record = outcome.jobs[job];
-    if (record.started) record.solo = simulate_solo(runtime, scenario, job, record, options.stop);
+    if (!record.started || record.solo) continue;
+    if (!described.recipe)
+      record.solo = described.background ? std::min(described.duration, record.held) : described.duration;
+    else if (scenario.jobs.size() == 1)
+      record.solo = record.held;
+    else if (record.iterations > 0)
+      unknown.push_back(job);
+  }
+  return unknown;
+}
+
+}  // namespace
+
+// The iteration in which a background job was cut off counts as it went.
+void add_solo_times(Outcome& outcome, const PreparedRun& run, ActorRuntime& runtime,
+                    const RunOptions& options) {
+  const Scenario& scenario = run.scenario;
+  if (run.experiment.output.solo == Solo::never) {
+    for (JobRecord& record : outcome.jobs) record.solo.reset();
+    return;
+  }
+  const std::vector<JobId> jobs = add_known_solo_times(outcome, scenario);
+  if (!run.repeats_jobs_alone()) {
+    PaceTables tables(scenario, make_probe(runtime, scenario, options.stop));
+    for (const JobId job : jobs) {
+      JobRecord& record = outcome.jobs[job];
+      const PlacedJob placed = as_it_ran(scenario, job, record);
+      const NetworkFootprint footprint = footprint_of(scenario, placed);
+      record.solo = tables.of(placed, footprint).at(footprint.times_alone()).time_for(record.iterations) +
+                    record.cut_off;
+    }
+    return;
+  }
+
+  const auto run_alone = [&](size_t index) {
+    JobRecord& record = outcome.jobs[jobs[index]];
+    record.solo = simulate_solo(runtime, scenario, as_it_ran(scenario, jobs[index], record),
+                                record.iterations, options.stop) +
+                  record.cut_off;
   };
-  const auto jobs = static_cast<JobId>(scenario.jobs.size());
-  const uint32_t threads = std::min({options.threads, usable_cores(), jobs});
+  const size_t threads = std::min<size_t>({options.threads, usable_cores(), jobs.size()});
   if (threads > 1)
-    tbb::task_arena(static_cast<int>(threads)).execute([&] { tbb::parallel_for(JobId{0}, jobs, run_alone); });
+    tbb::task_arena(static_cast<int>(threads)).execute([&] {
+      tbb::parallel_for(size_t{0}, jobs.size(), run_alone);
+    });
   else
-    for (JobId job = 0; job < jobs; ++job) run_alone(job);
+    for (size_t index = 0; index < jobs.size(); ++index) run_alone(index);
 }
 
 }  // namespace trainyard

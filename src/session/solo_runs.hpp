@@ -1,11 +1,12 @@
 #pragma once
 
-#include "actors/simulate.hpp"
+#include "session/prepare.hpp"
 
 namespace trainyard {
 
-/// Runs each job of `outcome` again alone, on up to `options.threads` cores, and records its time.
-void add_solo_times(Outcome& outcome, const Scenario& scenario, ActorRuntime& runtime,
+/// Gives each job that has run its time alone, as `output.solo` asks: by running it again, or from the
+/// remembered pace of its kind.
+void add_solo_times(Outcome& outcome, const PreparedRun& run, ActorRuntime& runtime,
                     const RunOptions& options);
 
 }  // namespace trainyard

@@ -8,6 +8,9 @@
 namespace trainyard {
 namespace {
 
+/// The fields before this one are recognised by their names.
+constexpr auto named_fields = static_cast<size_t>(TraceField::tensor);
+
 /// By field: its own name, then the other names of its column, the preferred one first.
 const std::vector<std::vector<const char*>>& names() {
   static const std::vector<std::vector<const char*>> by_field = {
@@ -25,6 +28,13 @@ const std::vector<std::vector<const char*>>& names() {
       {"group"},
       {"partition", "vc"},
       {"gpu_type", "gpu_spec", "gpu_model"},
+      {"tensor"},
+      {"pipeline"},
+      {"virtual_stages"},
+      {"expert"},
+      {"zero"},
+      {"global_batch"},
+      {"micro_batch"},
   };
   return by_field;
 }
@@ -49,7 +59,8 @@ std::optional<TraceField> field_called(const std::string& name) {
 
 std::vector<std::string> known_columns(const TraceOptions& options) {
   std::vector<std::string> known;
-  for (const auto& of_field : names()) known.insert(known.end(), of_field.begin(), of_field.end());
+  for (size_t field = 0; field < named_fields; ++field)
+    known.insert(known.end(), names()[field].begin(), names()[field].end());
   for (const auto& [field, column] : options.columns) known.push_back(column);
   return known;
 }
@@ -69,7 +80,7 @@ Columns::Columns(const CsvReader& table, const TraceOptions& options) {
                                                   table.describe_header()));
   }
   const auto given = columns_;
-  for (size_t field = 0; field < columns_.size(); ++field)
+  for (size_t field = 0; field < named_fields; ++field)
     for (const char* name : names()[field]) {
       if (columns_[field]) break;
       const std::optional<size_t> column = table.column(name);

@@ -24,7 +24,16 @@ enum class TraceField : uint8_t {
   wait,
   group,
   partition,
-  gpu_type
+  gpu_type,
+  // A transformer's layout. These count only if `columns` names them, since logs use the words for other
+  // things.
+  tensor,
+  pipeline,
+  virtual_stages,
+  expert,
+  zero,
+  global_batch,
+  micro_batch
 };
 
 /// The name of a field in `columns`.
@@ -48,7 +57,7 @@ class Columns {
   }
 
  private:
-  std::array<std::optional<size_t>, static_cast<size_t>(TraceField::gpu_type) + 1> columns_;
+  std::array<std::optional<size_t>, static_cast<size_t>(TraceField::micro_batch) + 1> columns_;
 };
 
 /// The error for a table that has no column for `field`.

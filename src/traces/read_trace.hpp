@@ -32,6 +32,19 @@ struct TraceOptions {
   std::map<std::string, std::vector<std::string>> filter;  ///< A column, and the values to keep.
 };
 
+/// What a row says of how its transformer is split.
+struct RowLayout {
+  std::optional<uint32_t> tensor;
+  std::optional<uint32_t> pipeline;
+  std::optional<uint32_t> virtual_stages;
+  std::optional<uint32_t> expert;
+  std::optional<uint32_t> zero;
+  std::optional<uint32_t> global_batch;
+  std::optional<uint32_t> micro_batch;
+
+  auto operator<=>(const RowLayout&) const = default;
+};
+
 /// A job as the trace tells it.
 struct TraceRow {
   int line = 0;       ///< 0 in JSON.
@@ -44,6 +57,7 @@ struct TraceRow {
   Time duration;            ///< Above 0 unless the trace's length is `iterations`.
   std::optional<Time> time_limit;
   std::optional<Time> recorded_wait;
+  RowLayout layout;
 };
 
 /// How the file was understood.

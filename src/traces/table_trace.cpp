@@ -14,6 +14,8 @@ namespace {
 
 constexpr double max_gpus = 1e9;
 constexpr double max_iterations = 1e12;
+constexpr double max_width = 1 << 24;
+constexpr double max_zero = 3;
 
 bool lists_resources(const CsvReader& table, const std::optional<size_t>& column) {
   if (!column) return false;
@@ -146,8 +148,10 @@ class TableTrace {
                                ? title(TraceField::wait)
                                : difference(TraceField::start, TraceField::submit, TraceField::wait));
     if (length_ == TraceLength::iterations) tell(TraceField::iterations, title(TraceField::iterations));
-    for (const TraceField field : {TraceField::model, TraceField::time_limit, TraceField::group,
-                                   TraceField::partition, TraceField::gpu_type})
+    for (const TraceField field :
+         {TraceField::model, TraceField::time_limit, TraceField::group, TraceField::partition,
+          TraceField::gpu_type, TraceField::tensor, TraceField::pipeline, TraceField::virtual_stages,
+          TraceField::expert, TraceField::zero, TraceField::global_batch, TraceField::micro_batch})
       tell(field, title(field));
   }
 
@@ -184,11 +188,24 @@ class TableTrace {
     return found;
   }
 
-  uint64_t iterations() const {
-    const double value = count(TraceField::iterations, max_iterations);
+  uint64_t whole_count(TraceField field, double most) const {
+    const double value = count(field, most);
     if (value != std::floor(value))
-      throw table_.bad_cell(*columns_[TraceField::iterations], "is not a whole number; round it");
+      throw table_.bad_cell(*columns_[field], "is not a whole number; round it");
     return static_cast<uint64_t>(value);
+  }
+
+  RowLayout layout() const {
+    const auto cell = [this](TraceField field) -> std::optional<uint32_t> {
+      if (!has(field) || is_missing(table_.cell(*columns_[field]))) return {};
+      const uint64_t value = whole_count(field, field == TraceField::zero ? max_zero : max_width);
+      if (value == 0 && field != TraceField::zero)
+        throw table_.bad_cell(*columns_[field], "is below 1; correct it, or leave it empty");
+      return static_cast<uint32_t>(value);
+    };
+    return {cell(TraceField::tensor),     cell(TraceField::pipeline), cell(TraceField::virtual_stages),
+            cell(TraceField::expert),     cell(TraceField::zero),     cell(TraceField::global_batch),
+            cell(TraceField::micro_batch)};
   }
 
   void read_row() {
@@ -199,7 +216,8 @@ class TableTrace {
     TraceRow row{.line = table_.place().line, .gpus = static_cast<uint32_t>(held.count)};
     row.duration =
         start && end && !own_duration_first_ ? *end - *start : length(TraceField::duration).value_or(Time());
-    if (length_ == TraceLength::iterations) row.iterations = iterations();
+    if (length_ == TraceLength::iterations)
+      row.iterations = whole_count(TraceField::iterations, max_iterations);
 
     const bool timed = length_ != TraceLength::iterations;
     if (timed && row.duration == Time() && has(TraceField::start) && !start)
@@ -215,6 +233,7 @@ class TableTrace {
     row.name = text(TraceField::name);
     row.model = text(TraceField::model);
     row.group = text(TraceField::group);
+    row.layout = layout();
     row.time_limit = length(TraceField::time_limit);
     if (row.time_limit == Time()) row.time_limit.reset();  // Slurm's way to ask for no limit.
     const bool waited_until_start = start && has(TraceField::submit) && !options_.columns.contains("wait");

@@ -229,6 +229,7 @@ class DataParallelRecipe final : public Recipe {
       backward_after += layer.backward;
       first_ += layer.forward + layer.backward;
       parameters_ += layer.elements;
+      add_requests(requests_, {layer.elements, 1});
     }
     period_ = forward_end + backward_after;
   }
@@ -241,19 +242,30 @@ class DataParallelRecipe final : public Recipe {
 
   Deployment deploy(const Allocation& allocation, const JobContext& context) const override {
     Deployment deployment;
-    CommunicatorSpec gradients{.gradient_layers = static_cast<uint32_t>(layers_->size())};
     for (RankId rank = 0; rank < allocation.size(); ++rank) {
       const Holding& holding = allocation[rank];
       deployment.processes.push_back(
           {holding.worker, holding.gpus,
            std::make_unique<DataParallelProgram>(layers_, context, rank, holding, allocation.size() == 1)});
-      gradients.members.push_back(member_on(holding, rank, context.settings.cluster));
     }
-    if (allocation.size() > 1) deployment.communicators.push_back(std::move(gradients));
+    if (allocation.size() > 1) deployment.communicators = {gradients(allocation, context.settings.cluster)};
     return deployment;
   }
 
+  std::vector<CommunicatorTraffic> traffic(const Allocation& allocation,
+                                           const ClusterSettings& cluster) const override {
+    if (allocation.size() == 1) return {};
+    return {{.spec = gradients(allocation, cluster), .requests = requests_}};
+  }
+
  private:
+  CommunicatorSpec gradients(const Allocation& allocation, const ClusterSettings& cluster) const {
+    CommunicatorSpec spec{.gradient_layers = static_cast<uint32_t>(layers_->size())};
+    for (RankId rank = 0; rank < allocation.size(); ++rank)
+      spec.members.push_back(member_on(allocation[rank], rank, cluster));
+    return spec;
+  }
+
   /// A process drives the network cards that belong to its GPUs.
   static Member member_on(const Holding& holding, RankId rank, const ClusterSettings& cluster) {
     const auto card_of = [&](uint64_t gpu) {
@@ -266,6 +278,7 @@ class DataParallelRecipe final : public Recipe {
   }
 
   std::shared_ptr<const std::vector<Layer>> layers_;
+  std::vector<RequestCount> requests_;
   uint64_t parameters_ = 0;
   Time first_;   ///< The first iteration, to the end of its backward.
   Time period_;  ///< From there to the end of the next.

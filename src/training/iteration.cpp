@@ -1,5 +1,7 @@
 #include "training/iteration.hpp"
 
+#include <algorithm>
+
 namespace trainyard {
 namespace {
 
@@ -24,6 +26,22 @@ IterationFigures IterationFigures::scaled(uint64_t numerator, uint64_t denominat
   IterationFigures result;
   for_each_figure(result, *this, [&](Time& part, Time whole) { part = whole * numerator / denominator; });
   return result;
+}
+
+IterationFigures IterationFigures::scaled(double factor) const {
+  IterationFigures result;
+  for_each_figure(result, *this, [&](Time& part, Time whole) { part = whole.scaled(factor); });
+  return result;
+}
+
+void IterationFigures::add_waiting(Time time) {
+  for (Time* figure : {&full, &contiguous, &idle, &idle_without_updates, &communication_span, &communication,
+                       &exposed[static_cast<size_t>(Traffic::data)]})
+    *figure += time;
+}
+
+void IterationFigures::clamp() {
+  for_each_figure(*this, {}, [](Time& figure, Time least) { figure = std::max(figure, least); });
 }
 
 }  // namespace trainyard

@@ -29,6 +29,13 @@ struct IterationFigures {
 
   /// Every figure times `numerator` / `denominator`.
   IterationFigures scaled(uint64_t numerator, uint64_t denominator) const;
+  IterationFigures scaled(double factor) const;
+
+  /// Counts `time`, which may be negative, as spent waiting for gradients.
+  void add_waiting(Time time);
+
+  /// Raises negative figures to 0.
+  void clamp();
 };
 
 /// A stretch of one process's work, for profiles.

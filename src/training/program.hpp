@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -61,6 +62,32 @@ struct Deployment {
   std::vector<CommunicatorSpec> communicators;
 };
 
+/// Requests of one size.
+struct RequestCount {
+  uint64_t elements = 0;
+  uint64_t count = 0;
+};
+
+/// What one of a job's communicators carries in an iteration.
+struct CommunicatorTraffic {
+  CommunicatorSpec spec;
+  Traffic kind = Traffic::data;
+  /// Communicators of one kind and burst, such as those of a pipeline stage's replicas, send at the same
+  /// time.
+  uint32_t burst = 0;
+  std::vector<RequestCount> requests;  ///< Of each member, without empty ones.
+};
+
+/// Counts `more` in with the requests of its size.
+inline void add_requests(std::vector<RequestCount>& requests, RequestCount more) {
+  if (more.elements == 0) return;
+  const auto place = std::ranges::lower_bound(requests, more.elements, {}, &RequestCount::elements);
+  if (place != requests.end() && place->elements == more.elements)
+    place->count += more.count;
+  else
+    requests.insert(place, more);
+}
+
 /// Facts about a model and its layout, for the results.
 struct RecipeFacts {
   uint64_t parameters = 0;
@@ -87,6 +114,10 @@ class Recipe {
   virtual RecipeFacts facts() const = 0;
 
   virtual Deployment deploy(const Allocation& allocation, const JobContext& context) const = 0;
+
+  /// What the communicators of `deploy` carry, in their order.
+  virtual std::vector<CommunicatorTraffic> traffic(const Allocation& allocation,
+                                                   const ClusterSettings& cluster) const = 0;
 };
 
 }  // namespace trainyard

@@ -114,6 +114,11 @@ class TransformerRecipe final : public Recipe, public Pipelined {
     return deployment;
   }
 
+  std::vector<CommunicatorTraffic> traffic(const Allocation& allocation,
+                                           const ClusterSettings& cluster) const override {
+    return traffic_of(wire(playbook_->layout, playbook_->scripts, allocation, cluster), playbook_->scripts);
+  }
+
  private:
   std::shared_ptr<const Playbook> playbook_;
   RecipeFacts facts_;

@@ -187,6 +187,8 @@ class ScriptWriter {
                        .bucket = bucket,
                        .bytes = bytes,
                        .signal = signal});
+    script_.exchanges[static_cast<size_t>(exchange)][bytes] +=
+        when == When::always ? static_cast<uint64_t>(repeats_) : 1;
   }
 
   void await(uint32_t signal, Traffic blame, When when = When::always) {

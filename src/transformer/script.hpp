@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <vector>
 
 #include "training/iteration.hpp"
@@ -65,6 +66,8 @@ struct StageScript {
   std::vector<Chunk> chunks;  ///< Run in the stage's PassOrder.
   ScriptSteps closing;        ///< Ends with the update.
   uint32_t buckets = 0;
+  /// By ExchangeKind: how often an iteration starts an exchange of so many bytes.
+  std::array<std::map<double, uint64_t>, exchange_kinds> exchanges;
 
   /// Per GPU and iteration.
   double flops = 0;

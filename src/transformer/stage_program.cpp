@@ -1,7 +1,6 @@
 #include "transformer/stage_program.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "core/draws.hpp"
 #include "transformer/schedule.hpp"
@@ -134,8 +133,8 @@ class StageProgram final : public Program {
     Signal& signal = signals_[step.signal];
     for (const Connection::Seat& seat : connection.seats) {
       const Time ready = seat.before.steps > 0 ? clock_ + seat.before.time(bytes_per_gpu, inside_) : clock_;
-      const auto elements = static_cast<uint64_t>(std::ceil(step.bytes * seat.buffers / bytes_per_element));
-      output.requests.push_back({ready, elements, seat.communicator, seat.member, step.bucket, step.signal});
+      output.requests.push_back(
+          {ready, seat.elements(step.bytes), seat.communicator, seat.member, step.bucket, step.signal});
       ++signal.pending;
       ++pending_;
       if (step.signal == signals::gradients) record_.figures.scheduling_delay -= ready;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <tuple>
 
 namespace trainyard {
 namespace {
@@ -162,7 +163,40 @@ class WiringBuilder {
   Wiring wiring_;
 };
 
+/// All stages reduce their gradients together, and gather their weights together. The rest goes stage by
+/// stage.
+std::pair<Traffic, uint32_t> kind_and_burst(ExchangeKind exchange, uint32_t stage) {
+  switch (exchange) {
+    case ExchangeKind::gradients:
+    case ExchangeKind::expert_gradients:
+      return {Traffic::data, 0};
+    case ExchangeKind::weights:
+    case ExchangeKind::expert_weights:
+      return {Traffic::data, 1};
+    case ExchangeKind::tokens:
+      return {Traffic::expert, stage};
+    default:
+      return {Traffic::pipeline, 2 * stage + (exchange == ExchangeKind::to_next ? 0 : 1)};
+  }
+}
+
 }  // namespace
+
+std::vector<CommunicatorTraffic> traffic_of(Wiring wiring, const std::vector<StageScript>& scripts) {
+  std::vector<CommunicatorTraffic> all(wiring.communicators.size());
+  for (const WiredProcess& process : wiring.processes)
+    for (size_t exchange = 0; exchange < exchange_kinds; ++exchange)
+      for (const Connection::Seat& seat : process.connections[exchange].seats) {
+        if (seat.member != 0) continue;
+        CommunicatorTraffic& traffic = all[seat.communicator];
+        traffic.spec = std::move(wiring.communicators[seat.communicator]);
+        std::tie(traffic.kind, traffic.burst) =
+            kind_and_burst(static_cast<ExchangeKind>(exchange), process.stage);
+        for (const auto& [bytes, count] : scripts[process.stage].exchanges[exchange])
+          add_requests(traffic.requests, {seat.elements(bytes), count});
+      }
+  return all;
+}
 
 Wiring wire(const Layout& layout, const std::vector<StageScript>& scripts, const Allocation& allocation,
             const ClusterSettings& cluster) {

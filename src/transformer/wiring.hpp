@@ -1,6 +1,8 @@
 #pragma once
 
-#include "collectives/communicator.hpp"
+#include <cmath>
+
+#include "training/program.hpp"
 #include "transformer/script.hpp"
 
 namespace trainyard {
@@ -12,6 +14,11 @@ struct Connection {
     MemberId member = 0;
     double buffers = 1;  ///< How many tensor groups' buffers a request carries.
     LocalPart before;    ///< The copy that a send inside the worker is.
+
+    /// Of a request, for a tensor group's buffer of `bytes`.
+    uint64_t elements(double bytes) const {
+      return static_cast<uint64_t>(std::ceil(bytes * buffers / bytes_per_element));
+    }
   };
   std::vector<Seat> seats;
   LocalPart local;  ///< Runs beside the requests, as a ring through all GPUs does.
@@ -37,5 +44,8 @@ struct Wiring {
 /// Lays the job on its GPUs in order: first the tensor group, then the replicas, then the stages.
 Wiring wire(const Layout& layout, const std::vector<StageScript>& scripts, const Allocation& allocation,
             const ClusterSettings& cluster);
+
+/// What each of the wiring's communicators carries in an iteration.
+std::vector<CommunicatorTraffic> traffic_of(Wiring wiring, const std::vector<StageScript>& scripts);
 
 }  // namespace trainyard

@@ -11,7 +11,8 @@
 namespace trainyard {
 namespace {
 
-/// What a job draws. Each has its own counter, so a change to one leaves the others' draws as they were.
+/// What a job draws. Each has its own counter in each stream, so a change to one leaves the others' draws as
+/// they were.
 enum Aspect : uint64_t { model_aspect, gpus_aspect, length_aspect, gap_aspect };
 
 /// Draws positions in a mix, by their weights.
@@ -90,10 +91,8 @@ std::vector<Job> prototypes(WorkloadDraft& draft, const GenerateSettings& genera
   return jobs;
 }
 
-}  // namespace
-
-void add_generated_jobs(WorkloadDraft& draft, const GenerateSettings& generate) {
-  const Field field = draft.experiment.written["workload.generate"];
+void add_stream(WorkloadDraft& draft, uint64_t stream, const Field& field) {
+  const GenerateSettings& generate = draft.experiment.workload.generate[stream];
   const Field length_field = field[generate.iterations ? "iterations" : "duration"];
   const std::vector<Job> kinds = prototypes(draft, generate, field);
   if (std::ranges::none_of(kinds, [&](const Job& job) { return draft.models.is_transformer(job.model); }))
@@ -105,16 +104,15 @@ void add_generated_jobs(WorkloadDraft& draft, const GenerateSettings& generate) 
       generate.iterations ? Picker(generate.iterations->mix) : Picker(generate.duration->mix);
 
   std::vector<Job>& jobs = draft.workload.jobs;
-  jobs.reserve(jobs.size() + generate.count);
   Time submit;
   for (uint64_t index = 0; index < generate.count; ++index) {
-    Job job = kinds[kinds.size() == 1 ? 0 : models.pick(draws.uniform({index, model_aspect}))];
-    job.gpus = generate.gpus[sizes.pick(draws.uniform({index, gpus_aspect}))].first;
+    Job job = kinds[kinds.size() == 1 ? 0 : models.pick(draws.uniform({index, model_aspect, stream}))];
+    job.gpus = generate.gpus[sizes.pick(draws.uniform({index, gpus_aspect, stream}))].first;
     if (job.recipe) job.recipe = draft.models.recipe(job.model, job.gpus, field, &generate.layout);
     if (index > 0)
       submit += generate.arrivals == Arrivals::fixed
                     ? generate.interval
-                    : generate.interval.scaled(draw_gap(generate, draws, {index, gap_aspect}));
+                    : generate.interval.scaled(draw_gap(generate, draws, {index, gap_aspect, stream}));
     if (submit > limits::time)
       field["interval"].refuse(
           fmt::format("with the gaps that this seed draws, only {} would arrive within the limit of 100 "
@@ -122,7 +120,7 @@ void add_generated_jobs(WorkloadDraft& draft, const GenerateSettings& generate) 
                       counted(index, "job")));
     job.submit = submit;
 
-    const Draws::Counter counter = {index, length_aspect};
+    const Draws::Counter counter = {index, length_aspect, stream};
     if (const auto& count = generate.iterations) {
       job.iterations =
           count->distribution
@@ -141,6 +139,18 @@ void add_generated_jobs(WorkloadDraft& draft, const GenerateSettings& generate) 
     }
     jobs.push_back(std::move(job));
   }
+}
+
+}  // namespace
+
+void add_generated_jobs(WorkloadDraft& draft) {
+  const std::vector<GenerateSettings>& streams = draft.experiment.workload.generate;
+  size_t jobs = draft.workload.jobs.size();
+  for (const GenerateSettings& stream : streams) jobs += stream.count;
+  draft.workload.jobs.reserve(jobs);
+  const Field field = draft.experiment.written["workload.generate"];
+  for (size_t stream = 0; stream < streams.size(); ++stream)
+    add_stream(draft, stream, field.value().is_list() ? field.item(stream) : field);
 }
 
 }  // namespace trainyard

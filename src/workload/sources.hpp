@@ -15,7 +15,7 @@ struct WorkloadDraft {
 };
 
 void add_listed_jobs(WorkloadDraft& draft);
-void add_generated_jobs(WorkloadDraft& draft, const GenerateSettings& generate);
+void add_generated_jobs(WorkloadDraft& draft);
 void add_trace_jobs(WorkloadDraft& draft, const TraceSettings& settings);
 
 /// Refuses a job that can never be placed, which the message calls `subject`; with a LayoutError if another

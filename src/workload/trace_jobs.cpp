@@ -6,7 +6,9 @@
 #include "experiment/limits.hpp"
 #include "experiment/wording.hpp"
 #include "transformer/layout_check.hpp"
+#include "workload/resample.hpp"
 #include "workload/sources.hpp"
+#include "workload/trace_layouts.hpp"
 
 namespace trainyard {
 namespace {
@@ -35,7 +37,11 @@ TraceOptions options_of(const TraceSettings& settings, const Field& field) {
 class Replay {
  public:
   Replay(WorkloadDraft& draft, const TraceSettings& settings, Field field, const Trace& trace)
-      : draft_(draft), settings_(settings), field_(std::move(field)), length_(trace.length) {
+      : draft_(draft),
+        settings_(settings),
+        field_(std::move(field)),
+        length_(trace.length),
+        layouts_(draft.models, settings.layouts, field_["layouts"]) {
     if (settings.calibrate_on && length_ != TraceLength::duration)
       warn("calibrate_on", "this has no effect unless jobs fill their durations; set length: duration");
     if (settings.default_model && length_ == TraceLength::fixed)
@@ -48,22 +54,31 @@ class Replay {
     Job job{.name = row.name,
             .group = settings_.group.value_or(row.group),
             .model = choice.model,
-
             .gpus = multiplied(row.gpus),
             .submit = settings_.submit_all_at_start ? Time() : row.submit,
             .recorded_wait = row.recorded_wait};
-    if (length_ != TraceLength::fixed) job.recipe = recipe_of(row, choice, job.gpus);
+    const bool is_split = length_ != TraceLength::fixed && draft_.models.is_transformer(job.model);
+    const LayoutSettings* layout = is_split ? layouts_.of(job.model, job.gpus, row.layout) : nullptr;
+    if (!is_split && row.layout != RowLayout()) ++unsplit_;
+    if (length_ != TraceLength::fixed) job.recipe = recipe_of(row, choice, job.gpus, layout);
     if (row.time_limit) job.time_limit = divided(*row.time_limit);
     if (length_ == TraceLength::fixed)
       job.duration = divided(row.duration);
     else
-      job.iterations = divided(length_ == TraceLength::iterations ? row.iterations : iterations_of(row, job));
+      job.iterations =
+          divided(length_ == TraceLength::iterations ? row.iterations : iterations_of(row, job, layout));
     check_length(job, field_);
     if (const auto why = draft_.oracles.why_never_placed(job)) reject(job, row, *why);
     draft_.workload.jobs.push_back(std::move(job));
   }
 
   void finish() {
+    for (const Field& entry : layouts_.unused())
+      draft_.workload.warnings.push_back(
+          entry.describe("no transformer job of the trace takes this layout; check its model and sizes"));
+    if (unsplit_ > 0)
+      warn("columns", fmt::format("the layouts of {} have no effect, since only a transformer is split",
+                                  counted(unsplit_, "job")));
     if (rejected_ > rejections_named)
       warn("path", fmt::format("{} in all can never be placed; jobs.csv shows them as rejected",
                                counted(rejected_, "job")));
@@ -131,23 +146,26 @@ class Replay {
     return {draft_.models.resolve(name, named_at), named_at};
   }
 
-  std::shared_ptr<const Recipe> recipe_of(const TraceRow& row, const Choice& choice, uint32_t gpus) {
+  std::shared_ptr<const Recipe> recipe_of(const TraceRow& row, const Choice& choice, uint32_t gpus,
+                                          const LayoutSettings* layout) {
     try {
-      return draft_.models.recipe(choice.model, gpus, choice.named_at);
-    } catch (const LayoutError&) {
+      return draft_.models.recipe(choice.model, gpus, layout != nullptr ? field_["layouts"] : choice.named_at,
+                                  layout);
+    } catch (const LayoutError& error) {
       // Plain data parallelism always divides, so memory is the fault; the usual advice names keys of a job.
-      throw LayoutError(
-          {settings_.path.path, row.line},
-          fmt::format("the model {} does not fit in a GPU's memory, and a trace's transformer runs "
-                      "plain data-parallel; a layout needs workload.jobs or workload.generate",
-                      quote(choice.model)));
+      const std::string why = layout != nullptr
+                                  ? std::string("cannot run with its layout: ") + error.what()
+                                  : "does not fit in a GPU's memory with plain data parallelism; "
+                                    "split it with workload.trace.layouts";
+      throw LayoutError({settings_.path.path, row.line},
+                        fmt::format("the model {} on {} {}", quote(choice.model), counted(gpus, "GPU"), why));
     }
   }
 
-  uint64_t iterations_of(const TraceRow& row, const Job& job) {
+  uint64_t iterations_of(const TraceRow& row, const Job& job, const LayoutSettings* layout) {
     std::optional<IterationPace> pace;
     if (settings_.calibrate_on) {
-      pace = draft_.oracles.calibrated_pace(job.model, row.gpus);
+      pace = draft_.oracles.calibrated_pace(job.model, row.gpus, layout);
       if (!pace) ++uncalibrated_;
     }
     return (pace ? *pace : IterationPace::ideal(*job.recipe)).iterations_in(row.duration, field_);
@@ -181,9 +199,11 @@ class Replay {
   const TraceSettings& settings_;
   Field field_;
   TraceLength length_;
+  TraceLayouts layouts_;
   std::map<std::string, Choice> choices_;  ///< By the model's name in the trace.
   uint64_t rejected_ = 0;
   uint64_t uncalibrated_ = 0;
+  uint64_t unsplit_ = 0;
 };
 
 }  // namespace
@@ -196,6 +216,8 @@ void add_trace_jobs(WorkloadDraft& draft, const TraceSettings& settings) {
                            options_of(settings, field));
   const uint64_t jobs_read = trace.rows.size();
   trace.rows.resize(std::min(jobs_read, settings.max_jobs.value_or(jobs_read)));
+  const uint64_t jobs_used = trace.rows.size();
+  if (settings.resample) trace.rows = resampled(trace.rows, settings, draft.experiment.settings.seed, field);
   for (const std::string& warning : trace.report.warnings)
     draft.workload.warnings.push_back(fmt::format("{}: {}", file.path, warning));
 
@@ -203,7 +225,7 @@ void add_trace_jobs(WorkloadDraft& draft, const TraceSettings& settings) {
   draft.workload.jobs.reserve(draft.workload.jobs.size() + trace.rows.size());
   for (const TraceRow& row : trace.rows) replay.add(row);
   replay.finish();
-  draft.workload.trace = TraceAccount{std::move(trace.report), trace.length, jobs_read, trace.rows.size()};
+  draft.workload.trace = TraceAccount{std::move(trace.report), trace.length, jobs_read, jobs_used};
 }
 
 }  // namespace trainyard

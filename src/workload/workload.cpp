@@ -99,7 +99,7 @@ Workload build_workload(const Experiment& experiment, InputFiles& files, const W
   WorkloadDraft draft{experiment, files, oracles, Models(experiment, files)};
   draft.workload.warnings = draft.models.warnings();
   add_listed_jobs(draft);
-  if (experiment.workload.generate) add_generated_jobs(draft, *experiment.workload.generate);
+  add_generated_jobs(draft);
   if (experiment.workload.trace) add_trace_jobs(draft, *experiment.workload.trace);
 
   std::vector<Job>& jobs = draft.workload.jobs;

@@ -33,7 +33,9 @@ struct WorkloadOracles {
   /// Why a job can never be placed, with the fix.
   std::function<std::optional<std::string>(const Job&)> why_never_placed;
   /// The pace of a model on so many GPUs of the `calibrate_on` cluster; nothing if it does not fit there.
-  std::function<std::optional<IterationPace>(const std::string& model, uint32_t gpus)> calibrated_pace;
+  std::function<std::optional<IterationPace>(const std::string& model, uint32_t gpus,
+                                             const LayoutSettings* layout)>
+      calibrated_pace;
 };
 
 /// Throws InputError. At one instant, listed jobs come before generated ones, and those before a trace's.

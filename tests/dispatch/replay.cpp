@@ -15,6 +15,9 @@ class SecondPerIteration : public Recipe {
   uint32_t gpu_group() const override { return group_; }
   RecipeFacts facts() const override { return {}; }
   Deployment deploy(const Allocation&, const JobContext&) const override { return {}; }
+  std::vector<CommunicatorTraffic> traffic(const Allocation&, const ClusterSettings&) const override {
+    return {};
+  }
 
  private:
   uint32_t group_;

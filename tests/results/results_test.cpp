@@ -67,6 +67,9 @@ class KnownRecipe : public Recipe {
   Deployment deploy(const Allocation& /*allocation*/, const JobContext& /*context*/) const override {
     return {};
   }
+  std::vector<CommunicatorTraffic> traffic(const Allocation&, const ClusterSettings&) const override {
+    return {};
+  }
   RecipeFacts facts() const override {
     return {.flops_per_iteration = 800e12,
             .model_flops_per_iteration = 600e12,

@@ -5,6 +5,7 @@
 #include "experiment/limits.hpp"
 #include "experiment/quantities.hpp"
 #include "experiment/sections/sections.hpp"
+#include "experiment/wording.hpp"
 
 namespace trainyard {
 namespace {
@@ -99,9 +100,7 @@ void check_generate(const Field& field, GenerateSettings& generate) {
                                          format_time(limits::time)));
 }
 
-}  // namespace
-
-Type<GenerateSettings> generate_type() {
+Type<GenerateSettings> stream_type() {
   using S = GenerateSettings;
   return Section<S>()
       .key("count", &S::count, whole64(1, limits::jobs), "The number of jobs.")
@@ -126,6 +125,28 @@ Type<GenerateSettings> generate_type() {
       .include(&S::layout, layout_section())
       .check(check_generate)
       .type();
+}
+
+}  // namespace
+
+Type<std::vector<GenerateSettings>> generate_type() {
+  using Streams = std::vector<GenerateSettings>;
+  const Type<GenerateSettings> one = stream_type();
+  const Type<Streams> several = list_of(one, 1, limits::streams);
+  Shape shape{Shape::Kind::either, "a map of keys, or a list of such maps"};
+  shape.parts = {one.shape, several.shape};
+  const auto read = [one, several](const Field& field, Streams& streams) {
+    if (!field.given()) return;
+    field.value().is_list() ? several.read(field, streams) : one.read(field, streams.emplace_back());
+    uint64_t jobs = 0;
+    for (const GenerateSettings& stream : streams) jobs += stream.count;
+    if (jobs > limits::jobs)
+      field.refuse(fmt::format("the streams together pass the limit of {}; lower their counts",
+                               counted(limits::jobs, "job")));
+  };
+  return {shape, read, [one, several](const Streams& streams) {
+            return streams.size() == 1 ? one.write(streams.front()) : several.write(streams);
+          }};
 }
 
 }  // namespace trainyard

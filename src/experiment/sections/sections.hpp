@@ -16,7 +16,7 @@ Type<DispatchSettings> dispatch_type();
 Type<TrainingSettings> training_type();
 Type<ModelSettings> model_type();
 Type<WorkloadSettings> workload_type();
-Type<GenerateSettings> generate_type();
+Type<std::vector<GenerateSettings>> generate_type();
 Type<TraceSettings> trace_type();
 Type<SweepSettings> sweep_type();
 

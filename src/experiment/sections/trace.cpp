@@ -1,6 +1,30 @@
+#include "experiment/limits.hpp"
 #include "experiment/sections/sections.hpp"
 
 namespace trainyard {
+namespace {
+
+Type<TraceLayoutSettings> trace_layout_type() {
+  using S = TraceLayoutSettings;
+  return Section<S>()
+      .key("model", &S::model, text(), "The transformer that this layout is for, after `model_map`.")
+      .otherwise("any")
+      .key("min_gpus", &S::min_gpus, whole32(1), "The smallest job that it is for.")
+      .key("max_gpus", &S::max_gpus, whole32(1), "The largest.")
+      .include(&S::layout, layout_section())
+      .check([](const Field& field, S& entry) {
+        if (entry.max_gpus && entry.min_gpus > entry.max_gpus)
+          field["max_gpus"].refuse("this is below 'min_gpus'; swap them");
+      })
+      .type();
+}
+
+void check_trace(const Field& field, TraceSettings& trace) {
+  if (trace.resample_block && !trace.resample)
+    field["resample_block"].refuse("this has no effect without 'resample: true'; add that");
+}
+
+}  // namespace
 
 Type<TraceSettings> trace_type() {
   using S = TraceSettings;
@@ -35,6 +59,15 @@ Type<TraceSettings> trace_type() {
       .key("submit_all_at_start", &S::submit_all_at_start, flag(),
            "Submits every job at 0, in the recorded order.")
       .key("group", &S::group, text(), "These jobs' label.")
+      .key("layouts", &S::layouts, list_of(trace_layout_type(), 0, limits::streams),
+           "How transformers are split. A job takes the first entry that has its model and size.")
+      .otherwise("plain data parallelism")
+      .key("resample", &S::resample, flag(),
+           "Replays blocks of the trace that the seed draws, so that `sweep.repeat` gives error bars.")
+      .key("resample_block", &S::resample_block, time_span(Time::ps(1), limits::time),
+           "The length of those blocks.")
+      .otherwise("a day, or a tenth of the trace if that is less")
+      .check(check_trace)
       .type();
 }
 

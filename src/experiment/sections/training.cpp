@@ -8,6 +8,13 @@ Type<TrainingSettings> training_type() {
       .key("jitter", &S::jitter, real(0, 1),
            "The standard deviation of each compute time, as a share of its mean.")
       .key("fast_forward", &S::fast_forward, flag(), "Skip iterations while their times are steady.")
+      .key("fast_forward_method", &S::fast_forward_method,
+           choice<FastForwardMethod>({"auto", "measure", "predict"}),
+           "How `fast_forward` finds a job's pace. `measure` simulates some iterations after every change, "
+           "and is "
+           "the more exact. `predict` works the pace out, and is far quicker for many or large jobs. `auto` "
+           "measures "
+           "where that is little work.")
       .type();
 }
 

@@ -54,7 +54,7 @@ Type<JobSettings> job_type() {
 }
 
 void check_workload(const Field& field, WorkloadSettings& workload) {
-  if (workload.jobs.empty() && !workload.generate && !workload.trace)
+  if (workload.jobs.empty() && workload.generate.empty() && !workload.trace)
     field.refuse("there are no jobs; give 'jobs', 'generate' or 'trace'");
   std::set<std::string_view> names;
   for (size_t index = 0; index < workload.jobs.size(); ++index)
@@ -68,7 +68,8 @@ Type<WorkloadSettings> workload_type() {
   using S = WorkloadSettings;
   return Section<S>()
       .key("jobs", &S::jobs, list_of(job_type()), "Jobs written out one by one.")
-      .key("generate", &S::generate, generate_type(), "Jobs drawn from the seed.")
+      .key("generate", &S::generate, generate_type(),
+           "Jobs drawn from the seed: one stream of them, or a list of streams that arrive side by side.")
       .key("trace", &S::trace, trace_type(), "Jobs read from a cluster's log.")
       .check(check_workload)
       .type();

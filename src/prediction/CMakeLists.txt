@@ -1,0 +1,1 @@
+trainyard_folder(prediction USES lifecycle LINKS TBB::tbb)

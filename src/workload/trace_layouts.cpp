@@ -1,0 +1,51 @@
+#include "workload/trace_layouts.hpp"
+
+namespace trainyard {
+namespace {
+
+LayoutSettings with_cells(LayoutSettings layout, const RowLayout& cells) {
+  ParallelismSettings split = layout.parallelism.value_or(ParallelismSettings());
+  split.tensor = cells.tensor.value_or(split.tensor);
+  split.pipeline = cells.pipeline.value_or(split.pipeline);
+  split.virtual_stages = cells.virtual_stages.value_or(split.virtual_stages);
+  split.expert = cells.expert.value_or(split.expert);
+  split.zero = cells.zero.value_or(split.zero);
+  layout.parallelism = split;
+  if (cells.global_batch) layout.global_batch = *cells.global_batch;
+  if (cells.micro_batch) layout.micro_batch = *cells.micro_batch;
+  return layout;
+}
+
+}  // namespace
+
+TraceLayouts::TraceLayouts(const Models& models, const std::vector<TraceLayoutSettings>& entries,
+                           Field written)
+    : entries_(entries), written_(std::move(written)), used_(entries.size()) {
+  for (const TraceLayoutSettings& entry : entries)
+    models_.push_back(entry.model ? models.resolve(*entry.model, written_.item(models_.size())["model"])
+                                  : "");
+}
+
+const LayoutSettings* TraceLayouts::of(const std::string& model, uint32_t gpus, const RowLayout& cells) {
+  const auto suits = [&](size_t entry) {
+    return (models_[entry].empty() || models_[entry] == model) &&
+           entries_[entry].min_gpus.value_or(gpus) <= gpus && gpus <= entries_[entry].max_gpus.value_or(gpus);
+  };
+  size_t entry = 0;
+  while (entry < entries_.size() && !suits(entry)) ++entry;
+  const bool found = entry < entries_.size();
+  if (!found && cells == RowLayout()) return nullptr;
+  if (found) used_[entry] = true;
+  const auto [known, is_new] = layouts_.try_emplace({entry, cells});
+  if (is_new) known->second = with_cells(found ? entries_[entry].layout : LayoutSettings(), cells);
+  return &known->second;
+}
+
+std::vector<Field> TraceLayouts::unused() const {
+  std::vector<Field> fields;
+  for (size_t entry = 0; entry < entries_.size(); ++entry)
+    if (!used_[entry]) fields.push_back(written_.item(entry));
+  return fields;
+}
+
+}  // namespace trainyard
