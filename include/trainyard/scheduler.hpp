@@ -1,8 +1,10 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <iterator>
 #include <map>
 #include <memory>
 #include <string>
@@ -19,6 +21,46 @@ struct AvailableLayer {
   uint64_t unended = 0;    ///< Those, and the ones in flight.
 };
 
+/// A job's available layers, lowest first. It reads like a std::vector, and changes as quickly at its front
+/// as at its back.
+class AvailableLayers {
+ public:
+  using value_type = AvailableLayer;
+  using iterator = std::vector<AvailableLayer>::iterator;
+  using const_iterator = std::vector<AvailableLayer>::const_iterator;
+
+  AvailableLayers(std::vector<AvailableLayer> layers = {}) : places_(std::move(layers)) {}
+  AvailableLayers(std::initializer_list<AvailableLayer> layers) : places_(layers) {}
+  operator std::vector<AvailableLayer>() const { return {begin(), end()}; }
+
+  iterator begin() { return places_.begin() + first_; }
+  iterator end() { return places_.end(); }
+  const_iterator begin() const { return places_.begin() + first_; }
+  const_iterator end() const { return places_.end(); }
+  const_iterator cbegin() const { return begin(); }
+  const_iterator cend() const { return end(); }
+  auto rbegin() const { return std::make_reverse_iterator(end()); }
+  auto rend() const { return std::make_reverse_iterator(begin()); }
+  auto crbegin() const { return rbegin(); }
+  auto crend() const { return rend(); }
+
+  bool empty() const { return begin() == end(); }
+  size_t size() const { return static_cast<size_t>(end() - begin()); }
+  const AvailableLayer* data() const { return places_.data() + first_; }
+  const AvailableLayer& operator[](size_t index) const { return data()[index]; }
+  const AvailableLayer& at(size_t index) const { return places_.at(static_cast<size_t>(first_) + index); }
+  const AvailableLayer& front() const { return *begin(); }
+  const AvailableLayer& back() const { return places_.back(); }
+
+  void push_back(const AvailableLayer& layer) { places_.push_back(layer); }
+  iterator insert(const_iterator place, const AvailableLayer& layer);
+  void erase(const_iterator place);
+
+ private:
+  std::vector<AvailableLayer> places_;
+  std::ptrdiff_t first_ = 0;  ///< The places before it are spare.
+};
+
 /// A job as a scheduler sees it. A job with several groups of replicas appears once for each.
 struct ScheduledJob {
   struct Chunk {
@@ -32,8 +74,8 @@ struct ScheduledJob {
   std::vector<uint32_t> workers;  ///< In rising order, like the next two.
   std::vector<uint32_t> links;
   std::vector<uint32_t> switches;
-  std::vector<AvailableLayer> available;  ///< Lowest layer first.
-  std::deque<Chunk> in_flight;            ///< Oldest first.
+  AvailableLayers available;
+  std::deque<Chunk> in_flight;  ///< Oldest first.
   uint32_t priority = 0;
 
   /// The lowest layer with elements still to start, if any.

@@ -91,7 +91,13 @@ Rows workload_rows(const PreparedRun& run) {
   if (rejected > 0) rows.push_back({"rejected", counted(rejected, "job") + " that can never be placed"});
   if (run.estimate.packet_hops > 0)
     rows.push_back({"traffic", "about " + readable_count(run.estimate.packet_hops) + " packet hops"});
-  rows.push_back({"solo runs", run.repeats_jobs_alone() ? "yes" : "no"});
+  if (const TrainingSettings& training = run.scenario.settings.training; training.fast_forward)
+    rows.push_back({"fast-forward", training.predicts() ? "predict" : "measure"});
+  const bool is_predicted = run.experiment.output.solo != Solo::never && !run.repeats_jobs_alone();
+  rows.push_back({"solo runs", run.repeats_jobs_alone() ? "yes"
+                               : is_predicted           ? "no; their times are predicted"
+                                                        : "no"});
+  rows.push_back({"wall time", "about " + readable_seconds(run.wall_seconds()) + " on one core"});
   return rows;
 }
 

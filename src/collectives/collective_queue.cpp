@@ -26,7 +26,9 @@ CollectiveQueue::CollectiveQueue(const Identity& identity, const OpenCommunicato
     members_[member].receives = uses_network_ ? receives[member] : member != 0;
   if (!scheduled_) return;
   for (const Member& member : plan_->members) view_.workers.push_back(member.worker);
-  view_.links = plan_->links();
+  for (const LinkId named : plan_->links())
+    for (const LinkId link : topology.bundle(named)) view_.links.push_back(link);
+  std::ranges::sort(view_.links);
   view_.switches = plan_->switches(topology);
 }
 

@@ -43,6 +43,10 @@ struct AlgorithmEntry {
 
 const Registry<AlgorithmEntry>& algorithms();
 
+inline bool aggregates_in_network(const AlgorithmEntry& algorithm, const ClusterSettings& cluster) {
+  return algorithm.all_reduce({{.worker = 0}, {.worker = 1}}, cluster).in_network;
+}
+
 /// The plan for `spec`. `algorithm` decides all-reduces only: the other operations have one plan each.
 Plan make_plan(const CommunicatorSpec& spec, const std::string& algorithm, const ClusterSettings& cluster);
 

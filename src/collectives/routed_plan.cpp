@@ -89,9 +89,9 @@ std::vector<NodeId> RoutedPlan::switches(const Topology& topology) const {
   for (const AggregationTree& tree : trees)
     for (size_t vertex = members.size(); vertex < tree.vertices.size(); ++vertex)
       used.push_back(tree.vertices[vertex].node);
-  for (const Channel& channel : channels)
-    for (size_t hop = 1; hop < channel.route.hops.size(); ++hop)
-      used.push_back(topology.links()[channel.route.hops[hop].link].from);
+  for (const LinkId named : trees.empty() ? links() : std::vector<LinkId>())
+    for (const LinkId link : topology.bundle(named))
+      if (const Link& ends = topology.links()[link]; ends.tier > 0 || !ends.upward) used.push_back(ends.from);
   sort_uniquely(used);
   return used;
 }

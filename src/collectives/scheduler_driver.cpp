@@ -30,8 +30,7 @@ void SchedulerDriver::hear(const SchedulerNews& news) {
         queues_[view.id] = news.queue;
       }
       const auto later =
-          std::find_if(view.available.begin(), view.available.end(),
-                       [&](const AvailableLayer& other) { return other.layer > news.layer.layer; });
+          std::ranges::upper_bound(view.available, news.layer.layer, {}, &AvailableLayer::layer);
       scheduler_->layer_available(view, *view.available.insert(later, news.layer));
       break;
     }
@@ -70,7 +69,8 @@ std::optional<DecisionRecord> SchedulerDriver::decide(Time now) {
 
 void SchedulerDriver::start_chunk(const ScheduledJob& job, const AvailableLayer& layer, uint64_t elements) {
   CollectiveQueue& queue = *queues_.at(job.id);
-  AvailableLayer& started = queue.view().available[&job.layer_of(layer.request) - job.available.data()];
+  AvailableLayer& started =
+      queue.view().available.begin()[&job.layer_of(layer.request) - job.available.data()];
   elements = std::min(elements, started.unstarted);
   if (elements == 0) throw std::logic_error("the scheduler started a chunk of no elements");
   started.unstarted -= elements;

@@ -32,6 +32,7 @@ inline constexpr Bandwidth bandwidth = {1e14};
 inline constexpr Time latency = Time::s(10);
 inline constexpr Time layer_time = Time::s(86'400);
 inline constexpr Time time = Time::s(int64_t{36'500} * 86'400);
+inline constexpr int run_years = 30'000;
 
 /// Of `workload.generate`, and entries of a trace's `layouts`.
 inline constexpr size_t streams = 10'000;

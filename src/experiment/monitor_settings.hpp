@@ -84,6 +84,11 @@ struct MonitorSettings {
   FileMonitorSettings csv_monitor;
   WandbSettings wandb;
   CometSettings comet;
+
+  bool watch_iterations() const {
+    return statistics.enabled || profile.enabled || tensorboard.enabled || csv_monitor.enabled ||
+           wandb.enabled || comet.enabled;
+  }
 };
 
 }  // namespace trainyard

@@ -46,7 +46,7 @@ Exposure exposure_of(const Recipe& recipe, const JobSetup& setup, const Scenario
   double speed = 1;
   for (const auto& [worker, own] : settings.cluster.compute_speed) speed = std::min(speed, own);
   return {std::move(links), static_cast<uint64_t>(std::min(least, 1e18)),
-          recipe.ideal_time(1).scaled(1 / speed), setup.least_period};
+          recipe.ideal_time(1).scaled(1 / speed), setup.least_period, settings.training.jitter > 0};
 }
 
 }  // namespace trainyard

@@ -16,6 +16,8 @@ struct Exposure {
   /// An iteration without the network, on the slowest worker. A job that takes much longer is waiting for it.
   Time computing;
   Time least_period;  ///< As in its JobSetup.
+  /// Without jitter, contending jobs can keep out of each other's way for long, and then fall into step.
+  bool has_jitter = false;
 };
 
 Exposure exposure_of(const Recipe& recipe, const JobSetup& setup, const Scenario& scenario);

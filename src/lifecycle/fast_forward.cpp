@@ -18,6 +18,15 @@ Tolerance tolerance_for(size_t jobs) {
 
 }  // namespace
 
+double iterations_to_simulate(const Scenario& scenario) {
+  const TrainingSettings& training = scenario.settings.training;
+  if (!training.fast_forward) return static_cast<double>(Job::endless);
+  if (training.predicts()) return 0;
+  const bool are_apart = scenario.jobs.size() == 1 || (scenario.settings.dispatch.placement == "packed" &&
+                                                       scenario.jobs.front().pinned.empty());
+  return are_apart ? 15 : 150;
+}
+
 FastForward::FastForward(size_t jobs) : tolerance_(tolerance_for(jobs)) {}
 
 void FastForward::add(JobId job, uint64_t iterations, SleepControls& controls, Ledger& ledger,

@@ -12,6 +12,9 @@
 
 namespace trainyard {
 
+/// About how many of a long job's iterations a run simulates. That is all of them without fast-forward.
+double iterations_to_simulate(const Scenario& scenario);
+
 /// Lets jobs that are connected through shared links sleep through iterations together, once each has a
 /// steady pace. A job that joins or leaves them wakes them all.
 class FastForward {

@@ -12,7 +12,7 @@ std::vector<bool> racks_with_trees(const Scenario& scenario) {
   const ClusterSettings& cluster = scenario.settings.cluster;
   std::map<std::string, bool> aggregates;
   for (const AlgorithmEntry& entry : algorithms())
-    aggregates[entry.name] = entry.all_reduce({{.worker = 0}, {.worker = 1}}, cluster).in_network;
+    aggregates[entry.name] = aggregates_in_network(entry, cluster);
   std::vector<bool> racks;
   for (const Job& job : scenario.jobs) {
     if (!job.recipe || job.gpus == 1 || !aggregates[wanted_algorithm(job, scenario.settings)]) continue;

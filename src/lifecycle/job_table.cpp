@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "lifecycle/fast_forward.hpp"
 #include "lifecycle/stalemate.hpp"
 
 namespace trainyard {
@@ -14,17 +15,12 @@ bool is_endless(const Job& job) {
   return job.recipe ? job.iterations == Job::endless : job.duration == Time::never();
 }
 
-/// The weight in the progress bar of so many of a job's iterations.
-double work_of(const Job& job, uint64_t iterations) {
-  if (job.background) return 0;
-  return job.recipe ? static_cast<double>(iterations) * job.gpus : 1;
-}
-
 }  // namespace
 
 JobTable::JobTable(const Scenario& scenario, Observer* observer)
     : scenario_(scenario),
       observer_(observer),
+      most_simulated_(std::max(iterations_to_simulate(scenario), 1.0)),
       records_(scenario.jobs.size()),
       stages_(scenario.jobs.size(), Stage::unsubmitted),
       started_(scenario.jobs.size()) {
@@ -33,6 +29,11 @@ JobTable::JobTable(const Scenario& scenario, Observer* observer)
     ++foreground_left_;
     work_ += work_of(job, job.iterations);
   }
+}
+
+double JobTable::work_of(const Job& job, uint64_t iterations) const {
+  if (job.background) return 0;
+  return job.recipe ? std::min(static_cast<double>(iterations), most_simulated_) * job.gpus : 1;
 }
 
 void JobTable::submit(JobId job, Time now) {
@@ -73,8 +74,9 @@ void JobTable::enter(const Departure& departure) {
 void JobTable::note_progress(JobId job, uint64_t iterations) {
   Started* started = started_[job].get();
   if (started == nullptr || iterations <= started->iterations_seen) return;
-  work_done_ +=
-      work_of(scenario_.jobs[job], iterations - std::exchange(started->iterations_seen, iterations));
+  const Job& described = scenario_.jobs[job];
+  work_done_ += work_of(described, iterations) -
+                work_of(described, std::exchange(started->iterations_seen, iterations));
 }
 
 void JobTable::stop(JobId job, Time now) {

@@ -64,8 +64,12 @@ class JobTable {
 
   void stop(JobId job, Time now);
 
+  /// The weight in the progress bar of so many of a job's iterations. Skipped ones cost nothing.
+  double work_of(const Job& job, uint64_t iterations) const;
+
   const Scenario& scenario_;
   Observer* observer_;
+  double most_simulated_;  ///< Of a job's iterations.
   std::vector<JobRecord> records_;
   Preemptions preemptions_;
   std::vector<Stage> stages_;

@@ -73,8 +73,11 @@ std::vector<LinkRecord> Launcher::link_records() const {
   if (scenario_.settings.network.model == NetworkModel::ideal) return records;
   for (LinkId link = 0; link < planned_.size(); ++link) {
     const PlannedPackets& planned = planned_[link];
-    records[link] = ports_.empty() ? LinkRecord{.packets = planned.simulated + planned.skipped}
-                                   : link_record(ports_[link], planned);
+    if (!ports_.empty())
+      records[link] = link_record(ports_[link], planned);
+    else if (planned.simulated + planned.skipped > 0)
+      for (const LinkId alike : scenario_.topology->bundle(link))
+        records[alike].packets = planned.simulated + planned.skipped;
   }
   return records;
 }

@@ -14,6 +14,9 @@ constexpr uint64_t least_contended = 8;
 /// What an iteration's length is taken to vary by, as a share, while too few are known to tell.
 constexpr double rough_variation = 0.5;
 
+/// However little a job waits, a change of rhythm is taken to move this share of its time.
+constexpr double least_at_stake = 0.04;
+
 /// Neighbours must have been measured through two of a job's iterations; or through this many times its
 /// computing, which shows that it does little else but wait for the network.
 constexpr int64_t starved = 10;
@@ -28,7 +31,8 @@ Pace::Pace(Time since, bool contended, const Exposure& exposure)
     : since_(since),
       contended_(contended),
       least_measured_(exposure.least_measured),
-      computing_(exposure.computing) {}
+      computing_(exposure.computing),
+      has_jitter_(exposure.has_jitter) {}
 
 void Pace::add(const WholeIteration& iteration) {
   last_ = iteration.iteration;
@@ -77,7 +81,10 @@ std::optional<Forecast> Pace::forecast(uint64_t total, Tolerance tolerance, Time
   const double length = period().in_ps();
   if (length == 0) return std::nullopt;
   const double allowed = error * length * error * length;
-  const double unseen = contended_ ? unseen_drift * length / static_cast<double>(iterations()) : 0;
+  // Another rhythm changes only the time that is spent waiting for the network.
+  const double at_stake =
+      has_jitter_ ? std::clamp(2 * (length - computing_.in_ps()), least_at_stake * length, length) : length;
+  const double unseen = contended_ ? unseen_drift * at_stake / static_cast<double>(iterations()) : 0;
   const double doubt = variance() + unseen * unseen;
   return Forecast{period(), static_cast<double>(total) * (doubt <= allowed ? 1 : allowed / doubt)};
 }

@@ -61,6 +61,7 @@ class Pace {
   bool contended_;
   uint64_t least_measured_;
   Time computing_;
+  bool has_jitter_;
 
   uint64_t ends_ = 0;
   uint64_t last_ = 0;  ///< The iteration that ended at `end_`.

@@ -1,23 +1,17 @@
 #include "prediction/contention.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace trainyard {
 namespace {
 
 using ByInstant = Contender::ByInstant;
 
-double typical_pace(const ByInstant& paces) {
-  static const double power = TUNE("P", 0);
-  if (power != 0) {
-    double sum = 0;
-    for (const float pace : paces) sum += std::pow(pace, power);
-    return std::pow(sum / Contender::instants, 1 / power);
-  }
-  double product = 1;
-  for (const float pace : paces) product *= std::max(pace, 1e-4F);
-  return std::pow(product, 1.0 / Contender::instants);
+/// A collective spends longer in the instants that slow it, so their times add up, and not their paces.
+double mean_slowdown(const ByInstant& paces) {
+  float sum = 0;
+  for (const float pace : paces) sum += 1 / pace;
+  return sum / Contender::instants;
 }
 
 }  // namespace
@@ -95,7 +89,7 @@ void Contention::slow_down(Contender& contender) const {
     }
   }
   for (size_t size = 0; size < sizes.size(); ++size)
-    contender.slowdowns_[size] = is_hindered ? 1 / typical_pace(paces[size]) : 1;
+    contender.slowdowns_[size] = is_hindered ? mean_slowdown(paces[size]) : 1;
 }
 
 }  // namespace trainyard

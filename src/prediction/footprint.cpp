@@ -33,9 +33,10 @@ void count_packets(const Communicators& communicators, NetworkFootprint& footpri
   }
 }
 
-/// The members of a ring run ahead of its slowest link, so their shares pile up there.
+/// The members of a ring run ahead of its slowest link, so their shares pile up there: one if all links are
+/// as slow, and one for each member if only that is. This takes a count in between.
 double packets_in_flight(const LoneCollectives::Cost& cost, const NetworkSettings& network) {
-  return std::min<double>(cost.packets / cost.rounds * std::pow(cost.rounds, TUNE("G", 0.5)), network.slots);
+  return std::min<double>(cost.packets / cost.rounds * std::sqrt(cost.rounds), network.slots);
 }
 
 /// The sizes of a burst whose busiest link takes `busiest` in an iteration. `first` stands for all of its

@@ -13,11 +13,11 @@ constexpr int steps_per_doubling = 8;
 
 /// Two steps are close enough to interpolate between if their periods differ by this share, or if the period
 /// half way lies this near to the straight line.
-constexpr double level = 0.01;
-constexpr double straight = 0.004;
+constexpr double level = 0.015;
+constexpr double straight = 0.015;
 
 /// A job with few requests has few random times to average over, and can afford more iterations.
-constexpr double requests_per_probe = 4000;
+constexpr double requests_per_probe = 1500;
 constexpr double most_probed_iterations = 64;
 
 double factor_of(int step) {

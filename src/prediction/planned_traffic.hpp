@@ -9,12 +9,6 @@
 
 // Times that are doubles, here and in the rest of this folder, are in picoseconds.
 
-#define TUNE(name, value)                                              \
-  ([] {                                                                \
-    static const double v = getenv(name) ? atof(getenv(name)) : value; \
-    return v;                                                          \
-  }())
-
 namespace trainyard {
 
 /// A job on some GPUs, with the all-reduce that it has got.

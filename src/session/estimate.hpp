@@ -1,16 +1,15 @@
 #pragma once
 
-#include "workload/scenario.hpp"
+#include "session/job_kinds.hpp"
 
 namespace trainyard {
 
-/// The size of a run, counted beforehand from one iteration of each kind of job on a typical placement.
+/// The size of a run, counted beforehand.
 struct WorkEstimate {
-  double packet_hops = 0;
-  /// A rough wall time on one core without fast-forward, from fixed costs per hop and message.
-  double seconds = 0;
+  double packet_hops = 0;  ///< Those of skipped iterations included.
+  double seconds = 0;      ///< A rough wall time on one core, from fixed costs for each thing counted.
 };
 
-WorkEstimate estimate_work(const Scenario& scenario);
+WorkEstimate estimate_work(const Scenario& scenario, const JobKinds& kinds);
 
 }  // namespace trainyard

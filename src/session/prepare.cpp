@@ -1,13 +1,51 @@
 #include "session/prepare.hpp"
 
+#include <fmt/core.h>
+
 #include "collectives/plan_limits.hpp"
 #include "dispatch/dispatcher.hpp"
+#include "experiment/limits.hpp"
+#include "lifecycle/planner.hpp"
 #include "monitors/run_monitors.hpp"
 #include "session/calibration.hpp"
 #include "session/choices.hpp"
+#include "session/fast_forward_method.hpp"
 #include "session/warnings.hpp"
 
 namespace trainyard {
+namespace {
+
+/// Even a cluster that is always full needs its jobs' GPU time.
+void refuse_endless_queue(const PreparedRun& run) {
+  double gpu_seconds = 0;
+  for (const Job& job : run.scenario.jobs)
+    if (!job.background && !job.rejected)
+      gpu_seconds +=
+          (job.recipe ? job.recipe->ideal_time(job.iterations) : job.duration).seconds() * job.gpus;
+  const double years =
+      gpu_seconds / static_cast<double>(run.scenario.settings.cluster.gpus()) / (365 * 86'400);
+  if (years > limits::run_years)
+    run.experiment.written["workload"].refuse(fmt::format(
+        "these jobs would keep the cluster busy for {:.0f} years, past the limit of {} years on a run's "
+        "span; use fewer or shorter jobs, or more GPUs",
+        years, limits::run_years));
+}
+
+/// An aggregation tree takes one link of a bundle, and packets one each.
+void bundle_sprayed_links(Scenario& scenario) {
+  const Settings& settings = scenario.settings;
+  if (settings.network.model != NetworkModel::flow) return;
+  for (const AlgorithmEntry& algorithm : algorithms()) {
+    const auto uses_it = [&](const Job& job) {
+      return job.recipe && job.gpus > 1 && wanted_algorithm(job, settings) == algorithm.name;
+    };
+    if (aggregates_in_network(algorithm, settings.cluster) && std::ranges::any_of(scenario.jobs, uses_it))
+      return;
+  }
+  if (auto bundled = scenario.topology->with_bundles()) scenario.topology = std::move(bundled);
+}
+
+}  // namespace
 
 bool PreparedRun::repeats_jobs_alone() const {
   constexpr double cheap_packet_hops = 10e6;
@@ -48,8 +86,12 @@ PreparedRun prepare(Experiment experiment, const Extensions& extensions, InputFi
                   {},
                   std::move(workload.warnings)};
   check_monitors(run.experiment.monitors, run.scenario, run.experiment.written);
+  refuse_endless_queue(run);
+  bundle_sprayed_links(run.scenario);
   try {
-    run.estimate = estimate_work(run.scenario);
+    const JobKinds kinds = count_job_kinds(run.scenario);
+    choose_fast_forward_method(run, kinds);
+    run.estimate = estimate_work(run.scenario, kinds);
   } catch (const PlanTooLarge& error) {
     run.experiment.written["workload"].refuse(error.what());
   }

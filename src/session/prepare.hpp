@@ -20,6 +20,11 @@ struct PreparedRun {
 
   /// Whether each job is run again alone. Otherwise solo times, if they are wanted, are predicted.
   bool repeats_jobs_alone() const;
+
+  /// The estimate, with solo runs.
+  double wall_seconds() const {
+    return estimate.seconds * (repeats_jobs_alone() && scenario.jobs.size() > 1 ? 1.5 : 1);
+  }
 };
 
 /// Reads the experiment's other files and spells out its jobs. Throws InputError, and writes nothing. It

@@ -37,14 +37,35 @@ class Clos final : public Topology {
     }
     for (LinkId link = 0; !cluster.link_bandwidth.empty() && link < links_.size(); ++link)
       if (const auto found = cluster.link_bandwidth.find(link_name(link));
-          found != cluster.link_bandwidth.end())
+          found != cluster.link_bandwidth.end()) {
         links_[link].bandwidth = found->second;
+        if (links_[link].tier > 0) has_even_uplinks_ = false;
+      }
     non_blocking_ = spray_ && carries_all_cards(0) && carries_all_cards(1);
   }
 
   const std::vector<Link>& links() const override { return links_; }
 
   bool is_non_blocking() const override { return non_blocking_; }
+
+  // A bundle is all the links that lead up from one leaf, or from the spines of one pod; or back down.
+  std::vector<LinkId> bundle(LinkId link) const override {
+    const LinkId up = link - link % 2;
+    const NodeId lower = links_[up].from;
+    if (!bundled_ || lower < first_leaf_) return {link};
+    const uint32_t switches = lower < first_spine_ ? 1 : shape_.spines;
+    if (up != link_up(lower, 0) || (lower - first_spine_) % switches != 0) return {};
+    std::vector<LinkId> all(size_t{switches} * ways_up(lower));
+    for (LinkId way = 0; way < all.size(); ++way) all[way] = link + 2 * way;
+    return all;
+  }
+
+  std::shared_ptr<const Topology> with_bundles() const override {
+    if (!spray_ || !has_even_uplinks_) return nullptr;
+    auto copy = std::make_shared<Clos>(*this);
+    copy->bundled_ = true;
+    return copy;
+  }
 
   std::string node_name(NodeId node) const override {
     if (node < first_leaf_)
@@ -69,16 +90,18 @@ class Clos final : public Topology {
     std::vector<Route::Hop> descent;
     // Both ends climb in step, by the same choices, until they meet.
     std::vector<std::pair<NodeId, NodeId>> ends{{card(from), card(to)}};
-    while (ends[0].first != ends[0].second) {
+    for (uint32_t paths = 1; ends[0].first != ends[0].second;) {
       const uint32_t ways = ways_up(ends[0].first);
-      const uint32_t taken = spray_ ? ways : 1;
       const uint32_t first_way = spray_ ? 0 : choose(flow_hash, ways);
-      const double share = 1 / static_cast<double>(ends.size() * taken);
+      paths *= spray_ ? ways : 1;
+      const uint32_t named = spray_ && !bundled_ ? ways : 1;
+      const uint32_t width = bundled_ ? paths : 1;
+      const double share = 1 / static_cast<double>(paths);
       std::vector<std::pair<NodeId, NodeId>> above;
       for (const auto& [source, target] : ends)
-        for (uint32_t way = first_way; way < first_way + taken; ++way) {
-          result.hops.push_back({link_up(source, way), share});
-          descent.push_back({link_up(target, way) + 1, share});
+        for (uint32_t way = first_way; way < first_way + named; ++way) {
+          result.hops.push_back({link_up(source, way), width, share});
+          descent.push_back({link_up(target, way) + 1, width, share});
           above.emplace_back(parent(source, way), parent(target, way));
         }
       result.latency += links_[result.hops.back().link].latency * 2;
@@ -157,6 +180,8 @@ class Clos final : public Topology {
   uint32_t workers_per_rack_;
   uint32_t pods_;
   bool spray_;
+  bool bundled_ = false;
+  bool has_even_uplinks_ = true;
   bool non_blocking_ = false;
   NodeId first_leaf_;
   NodeId first_spine_;

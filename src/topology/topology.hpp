@@ -32,7 +32,10 @@ struct Endpoint {
 struct Route {
   struct Hop {
     LinkId link = 0;
-    double share = 1;  ///< Of the route's packets.
+    uint32_t width = 1;  ///< Above 1, the link stands for a bundle of so many.
+    double share = 1;    ///< Of the route's packets, on each.
+
+    double whole_share() const { return share * width; }
   };
   std::vector<Hop> hops;  ///< Every link comes after those that lead to it.
   Time latency;           ///< Of any one path, without wire times.
@@ -69,6 +72,15 @@ class Topology {
   /// Whether routes spread so evenly, over links so fast, that only a card's own link can be asked for more
   /// than it carries.
   virtual bool is_non_blocking() const { return false; }
+
+  /// The links that `link` stands for in routes, itself included. That is only itself, unless the topology
+  /// was made with bundles. Then a link of a bundle but the first stands for none.
+  virtual std::vector<LinkId> bundle(LinkId link) const { return {link}; }
+
+  /// The same network with bundles: where spraying loads several links alike, routes name only the first, so
+  /// that their cost does not grow with the spines. Nothing that is not sprayed may use it. Null if it has
+  /// none.
+  virtual std::shared_ptr<const Topology> with_bundles() const { return nullptr; }
 
   /// The name in links.csv and `cluster.link_bandwidth`, such as "worker3-rack0".
   std::string link_name(LinkId link) const {

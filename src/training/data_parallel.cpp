@@ -238,7 +238,9 @@ class DataParallelRecipe final : public Recipe {
     return iterations == 0 ? Time() : first_ + period_ * (iterations - 1) + tail_;
   }
 
-  RecipeFacts facts() const override { return {.parameters = parameters_}; }
+  RecipeFacts facts() const override {
+    return {.parameters = parameters_, .layers_per_process = layers_->size()};
+  }
 
   Deployment deploy(const Allocation& allocation, const JobContext& context) const override {
     Deployment deployment;

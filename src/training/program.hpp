@@ -91,6 +91,7 @@ inline void add_requests(std::vector<RequestCount>& requests, RequestCount more)
 /// Facts about a model and its layout, for the results.
 struct RecipeFacts {
   uint64_t parameters = 0;
+  uint64_t layers_per_process = 0;            ///< Forward passes through a layer in an iteration, on average.
   std::optional<double> flops_per_iteration;  ///< Of the whole job, recomputation included.
   std::optional<double> model_flops_per_iteration;
   std::optional<double> peak_flops_per_gpu;

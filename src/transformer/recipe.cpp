@@ -54,6 +54,7 @@ RecipeFacts gather_facts(const Architecture& model, const Playbook& playbook, co
   constexpr double most_countable = 1e19;
   const double memory = std::min(peak_memory(model, layout).total(), most_countable);
   return {.parameters = model.parameters(),
+          .layers_per_process = playbook.scripts.front().buckets * layout.micro_batches(),
           .flops_per_iteration = flops + recomputed,
           .model_flops_per_iteration = flops,
           .peak_flops_per_gpu = gpu.peak_flops(),

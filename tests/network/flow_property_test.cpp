@@ -102,9 +102,8 @@ class Crowd {
     EXPECT_EQ(collective.members_started, job.ended.size());
     EXPECT_GE(arrival.at, now_);
     EXPECT_GE(arrival.at, collective.last_start);
-    // Each member takes in at least half the packets, at 1 us each. Transfers may overfill a link by 8%.
-    EXPECT_GE((arrival.at - collective.first_start).in_ps(),
-              0.46e6 * static_cast<double>(collective.packets));
+    // Each member takes in at least half the packets, at 1 us each.
+    EXPECT_GE((arrival.at - collective.first_start).in_ps(), 0.5e6 * static_cast<double>(collective.packets));
     if (job.ended[arrival.member] < collectives) plan_start(arrival.at, arrival.communicator, arrival.member);
   }
 

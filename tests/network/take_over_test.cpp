@@ -280,8 +280,7 @@ Coverage compare_with_one_fabric(NetworkModel model, uint32_t seeds) {
 TEST(TakeOver, FlowFabricsThatMergeAndSplitGiveTheArrivalsOfOne) {
   Coverage coverage = compare_with_one_fabric(NetworkModel::flow, 200);
   for (Moved* moved : {&coverage.merges, &coverage.splits}) {
-    for (const Mode mode :
-         {Mode::held, Mode::fluid, Mode::coasting, Mode::trains, Mode::transfers, Mode::rehearsed})
+    for (const Mode mode : {Mode::held, Mode::alone, Mode::transfers, Mode::trains, Mode::fluid})
       EXPECT_GE(moved->modes[mode], 100) << static_cast<int>(mode);
     EXPECT_GE(moved->waiting_sends, 100);
     EXPECT_GE(moved->trains_with_priority, 100);

@@ -25,7 +25,8 @@ void LinkLoad::add(const ChunkRecord& chunk) {
   }
   for (const Channel& channel : plan.channels) {
     const auto packets = static_cast<double>(plan.packets(channel, chunk.elements) * channel.rounds);
-    for (const Route::Hop& hop : channel.route.hops) book(hop.link, packets * hop.share);
+    for (const Route::Hop& hop : channel.route.hops)
+      for (const LinkId link : topology_.bundle(hop.link)) book(link, packets * hop.share);
   }
 }
 

@@ -19,7 +19,15 @@ struct Size {
   /// How they can move, other than as one fluid.
   bool suits_transfers = false;
   bool suits_trains = false;
-  std::optional<Time> alone;  ///< By those means.
+  std::optional<Time> alone;  ///< By the best of its means, once that is known.
+  bool ends_together = true;  ///< Whether its members then end at about one time.
+
+  /// As one fluid, on an empty network.
+  double fluid_time() const {
+    double time = 0;
+    for (const Demand& demand : demands) time += demand.alone;
+    return time;
+  }
 };
 
 /// What the collectives of a communicator have in common.

@@ -32,9 +32,9 @@ LanePlan::LanePlan(const RoutedPlan& routed, bool drifts, const NetworkSettings&
     for (const Route::Hop& hop : channel.route.hops) {
       const Link& link = topology.links()[hop.link];
       const Time wire = link.bandwidth.time_for(network.mtu);
-      const bool ends_tier = (tier += hop.share) > 1 - 1e-9;
+      const bool ends_tier = (tier += hop.whole_share()) > 1 - 1e-9;
       if (ends_tier) tier = 0;
-      hops.push_back({number_of(hop.link), ends_tier, hop.share, hop.share * wire.in_ps(),
+      hops.push_back({number_of(hop.link), ends_tier, hop.whole_share(), hop.share * wire.in_ps(),
                       static_cast<int64_t>(wire.ticks()),
                       static_cast<int64_t>((wire + link.latency).ticks())});
       lane.least_pace = std::max(lane.least_pace, hops.back().busy);
@@ -48,6 +48,12 @@ LanePlan::LanePlan(const RoutedPlan& routed, bool drifts, const NetworkSettings&
     lane.round_trip = static_cast<double>(hops[0].to_go) + channel.route.latency.in_ps();
     cards[channel.to][channel.route.hops.back().link] = static_cast<double>(hops.back().wire);
   }
+  const auto card_in_stage = [](const Lane& lane) {
+    return std::pair(lane.hops[0].link, lane.channel->stage);
+  };
+  std::map<std::pair<LinkNumber, uint32_t>, uint32_t> shares;
+  for (const Lane& lane : lanes) ++shares[card_in_stage(lane)];
+  for (Lane& lane : lanes) lane.shares_at_once = shares[card_in_stage(lane)];
   for (const auto& wires : cards) {
     double packets_per_ps = 0;
     for (const auto& entry : wires) packets_per_ps += 1 / entry.second;

@@ -13,7 +13,7 @@ struct LanePlan {
   struct Hop {
     LinkNumber link = 0;
     bool ends_tier = true;  ///< A sprayed train crosses all links of a tier at once.
-    double share = 1;       ///< Of the lane's packets.
+    double share = 1;       ///< Of the lane's packets, those that meet this link's queue or its bundle's.
     double busy = 0;        ///< Per packet of the lane.
     int64_t wire = 0;       ///< Of one packet.
     int64_t crossing = 0;   ///< That and the latency.
@@ -25,6 +25,7 @@ struct LanePlan {
     double least_pace = 0;  ///< A packet's time on its slowest link.
     double transit = 0;     ///< What a stream of packets takes beyond its time on that link.
     double round_trip = 0;
+    uint32_t shares_at_once = 1;  ///< That its card sends in one round, its own included.
     std::vector<uint32_t> feeds;
   };
   /// One round of one member.

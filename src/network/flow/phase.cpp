@@ -45,7 +45,7 @@ class PhaseBuilder {
     for (const Channel& channel : channels) {
       const std::vector<Route::Hop>& hops = channel.route.hops;
       const double packets = relative_packets(channel);
-      for (const Route::Hop& hop : hops) carry(hop.link, packets * hop.share);
+      for (const Route::Hop& hop : hops) carry(hop.link, packets * hop.share, hop.width);
       add_window(hops, {.packets = packets,
                         .min_trips = rings.empty() ? channel.rounds : 1.0,
                         .round_trip = one_way(hops) + channel.route.latency.in_ps()});
@@ -73,7 +73,7 @@ class PhaseBuilder {
 
   static double length(std::span<const Route::Hop> hops) {
     double total = 0;
-    for (const Route::Hop& hop : hops) total += hop.share;
+    for (const Route::Hop& hop : hops) total += hop.whole_share();
     return total;
   }
 
@@ -81,7 +81,7 @@ class PhaseBuilder {
   double one_way(std::span<const Route::Hop> hops) const {
     double total = 0;
     for (const Route::Hop& hop : hops)
-      total += hop.share * (wire(hop.link) + links_[hop.link].latency.in_ps());
+      total += hop.whole_share() * (wire(hop.link) + links_[hop.link].latency.in_ps());
     return total;
   }
 
@@ -97,14 +97,14 @@ class PhaseBuilder {
     return (largest > 0 ? fraction(channel.share) / largest : 1) * channel.rounds / phase_.rounds;
   }
 
-  void carry(LinkId link, double packets) {
+  void carry(LinkId link, double packets, uint32_t width = 1) {
     entries_.push_back({link, no_loop, packets * wire(link)});
-    phase_.hops += packets;
+    phase_.hops += packets * width;
   }
 
   void cross(std::span<const Route::Hop> hops, double times) {
     for (const Route::Hop& hop : hops)
-      entries_.push_back({hop.link, static_cast<uint32_t>(phase_.loops.size()), times * hop.share});
+      entries_.push_back({hop.link, static_cast<uint32_t>(phase_.loops.size()), times * hop.whole_share()});
   }
 
   void add_window(std::span<const Route::Hop> hops, const Phase::Loop& loop) {

@@ -6,7 +6,8 @@ Time Rehearsal::time_alone(Stream& stream) {
   Size& size = *stream.size;
   if (size.alone) return *size.alone;
   // A lone ring keeps in step, so its formula holds.
-  if (stream.communicator.is_ring()) return *(size.alone = Time::from_ps(size.demands[0].alone));
+  if (stream.communicator.is_ring() || (!size.suits_transfers && !size.suits_trains))
+    return *(size.alone = Time::from_ps(size.fluid_time()));
   const LanePlan& lanes = stream.communicator.lanes();
   std::vector<End> ends;
   const auto rehearse = [&](auto& mover) {
@@ -16,6 +17,8 @@ Time Rehearsal::time_alone(Stream& stream) {
   };
   size.suits_transfers ? rehearse(transfers_) : rehearse(trains_);
   size.alone = ends.back().at - clock_;
+  constexpr double together = 0.1;
+  size.ends_together = ends.back().at - ends.front().at <= size.alone->scaled(together);
   clock_ = ends.back().at;
   return *size.alone;
 }

@@ -6,7 +6,7 @@
 
 namespace trainyard::flow {
 
-/// Finds out, once for each communicator and size, how long transfers or trains take on an empty network.
+/// Finds out, once for each communicator and size, how long a collective takes on an empty network.
 class Rehearsal {
  public:
   Rehearsal(const LinkTable& links, uint32_t slots)

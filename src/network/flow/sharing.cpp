@@ -3,156 +3,143 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 namespace trainyard::flow {
 namespace {
 
 constexpr double starved = std::numeric_limits<double>::infinity();
 
-/// Queues are fitted one at a time, over and over, until each is within this share of a full link.
-constexpr double fit_tolerance = 1e-3;
-constexpr int max_sweeps = 50;
+/// A link with a queue may stand idle for this share of the time, and a fluid may go slower than it could by
+/// this share, before anything is worked out again.
+constexpr double slack = 4e-3;
 
-/// Less of a link than this is the error of the tolerance, and no room for a lower priority.
-constexpr double least_free = 1e-6;
+/// Less of a link than this is an error of rounding.
+constexpr double rounding = 1e-6;
+
+/// After so many fits in one settling a queue may only grow. That slows fluids and so overfills no other
+/// link, which brings the settling to an end.
+constexpr uint32_t most_fits = 20;
 
 }  // namespace
 
-void Sharing::share(std::span<Claim> claims) {
-  place_of_link_.resize(links_.size(), none);
-  for (auto begin = claims.begin(); begin != claims.end();) {
-    const auto end = std::find_if(begin, claims.end(),
-                                  [&](const Claim& claim) { return claim.priority != begin->priority; });
-    share_level({begin, end}, end == claims.end());
-    begin = end;
-  }
-  for (const Port& port : ports_) place_of_link_[port.link] = none;
-  ports_.clear();
-}
-
-void Sharing::share_level(std::span<Claim> claims, bool is_last) {
-  const bool below_others = !ports_.empty();
-  flows_.clear();
-  uses_.clear();
-  loops_.clear();
-  level_ports_.clear();
-  for (const Claim& claim : claims) {
-    flows_.push_back({&claim.demand, claim.demand.alone});
-    add_uses(flows_.size() - 1, below_others);
-  }
-
-  crowded_.clear();
-  for (const uint32_t place : level_ports_)
-    if (ports_[place].wanted > ports_[place].free * (1 + 1e-9)) crowded_.push_back(place);
-  // The queue of the most crowded port often makes all others fit.
-  std::sort(crowded_.begin(), crowded_.end(), [this](uint32_t a, uint32_t b) {
-    return std::pair(ports_[b].wanted * ports_[a].free, a) < std::pair(ports_[a].wanted * ports_[b].free, b);
-  });
-  for (int sweep = 0; sweep < max_sweeps; ++sweep) {
-    int changes = 0;
-    for (const uint32_t place : crowded_) changes += fit_queue(ports_[place]);
-    if (changes == 0) break;
-  }
-
-  for (size_t flow = 0; flow < claims.size(); ++flow) claims[flow].duration = flows_[flow].duration;
-  if (is_last) return;
-  for (const uint32_t place : level_ports_) {
-    Port& port = ports_[place];
-    port = {.link = port.link, .free = port.queue > 0 ? 0 : port.free - utilisation(port)};
-  }
-}
-
-void Sharing::add_uses(uint32_t flow, bool below_others) {
-  const Demand& demand = *flows_[flow].demand;
-  if (below_others)
-    for (const Phase::Load& load : demand.phase->loads)
-      if (const uint32_t place = place_of_link_[load.number];
-          place != none && ports_[place].free < least_free) {
-        flows_[flow].duration = starved;
-        return;
-      }
-  const double pace = demand.packets / demand.alone;
-  for (const Phase::Load& load : demand.phase->loads) {
-    uint32_t& place = place_of_link_[load.number];
-    if (place == none) {
-      place = ports_.size();
-      ports_.push_back({load.number});
+void Sharing::add(Stream& stream) {
+  if (ports_.size() < links_.size()) ports_.resize(links_.size());
+  Stream::Claim& claim = stream.claim;
+  claim.fluid.reset(*stream.phase, slots_);
+  claim.shared_links.clear();
+  for (const Phase::Load& load : stream.phase->phase->loads) {
+    std::vector<Use>& uses = ports_[load.number].uses;
+    const auto place = std::ranges::upper_bound(uses, stream.priority, {}, &Use::priority);
+    const double queue = place != uses.begin() && place[-1].priority == stream.priority ? place[-1].queue : 0;
+    const bool is_shared = !uses.empty();
+    if (is_shared) {
+      claim.fluid.change_delay(load, 0, queue);
+      claim.shared_links.push_back(load.number);
+      if (!std::exchange(uses[0].is_shared, true)) uses[0].stream->claim.shared_links.push_back(load.number);
+      unsettle(load.number);
     }
-    Port& port = ports_[place];
-    if (port.first_use == none) level_ports_.push_back(place);
-    uses_.push_back({&load, load.busy * demand.packets, flow, port.first_use});
-    port.first_use = uses_.size() - 1;
-    port.wanted += load.busy * pace;
+    uses.insert(place,
+                {&stream, &load, load.busy * stream.phase->packets, queue, stream.priority, is_shared});
+  }
+  claim.duration = claim.known_duration = claim.fluid.needs();
+}
+
+void Sharing::remove(Stream& stream) {
+  for (const Phase::Load& load : stream.claim.fluid.demand().phase->loads) {
+    std::vector<Use>& uses = ports_[load.number].uses;
+    uses.erase(std::ranges::find(uses, &stream, &Use::stream));
+    if (!uses.empty() && (uses.back().queue > 0 || uses.front().priority != uses.back().priority))
+      unsettle(load.number);
   }
 }
 
-double Sharing::utilisation(const Port& port) const {
+void Sharing::forget(LinkNumber link) {
+  if (link < ports_.size() && std::exchange(ports_[link].is_unsettled, false)) std::erase(unsettled_, link);
+}
+
+void Sharing::unsettle(LinkNumber link) {
+  if (!std::exchange(ports_[link].is_unsettled, true)) unsettled_.push_back(link);
+}
+
+std::span<Stream* const> Sharing::settle() {
+  ++settlings_;
+  changed_.clear();
+  // The list grows as it is worked through.
+  for (size_t next = 0; next < unsettled_.size();) fit(unsettled_[next++]);
+  unsettled_.clear();
+  for (Stream* stream : changed_) stream->claim.has_changed = false;
+  return changed_;
+}
+
+double Sharing::utilisation(std::span<const Use> level) {
   double total = 0;
-  for (uint32_t use = port.first_use; use != none; use = uses_[use].next)
-    total += uses_[use].busy / flows_[uses_[use].flow].duration;
+  for (const Use& use : level) total += use.busy / use.stream->claim.duration;
   return total;
 }
 
-bool Sharing::fit_queue(Port& port) {
-  const double misfit = utilisation(port) / port.free - 1;
-  if (misfit < fit_tolerance && (port.queue == 0 || misfit > -fit_tolerance)) return false;
-
-  // A window's worth of the port's time tells which of a flow's loops a first queue will hold back most.
-  const double likely_queue = port.queue > 0 ? port.queue : slots_ * uses_[port.first_use].load->busy;
-  responses_.clear();
-  for (uint32_t use = port.first_use; use != none; use = uses_[use].next)
-    responses_.push_back(withdraw(uses_[use], port.queue, likely_queue));
-  port.queue = fitting_queue(responses_, port.free, 1e-6);
-  for (uint32_t use = port.first_use; use != none; use = uses_[use].next) add_delay(uses_[use], port.queue);
-  return true;
-}
-
-Response Sharing::withdraw(const Use& use, double queue, double likely_queue) {
-  Flow& flow = flows_[use.flow];
-  const Demand& demand = *flow.demand;
-  if (flow.first_loop == none) {
-    flow.first_loop = loops_.size();
-    for (const Phase::Loop& loop : demand.phase->loops) {
-      const double trips = std::max(loop.packets * demand.packets / slots_, loop.min_trips);
-      loops_.push_back({trips, std::min(trips * loop.round_trip, demand.alone)});
+void Sharing::fit(LinkNumber link) {
+  Port& port = ports_[link];
+  port.is_unsettled = false;
+  if (std::exchange(port.settling, settlings_) != settlings_) port.fits = 0;
+  double free = 1;
+  for (auto begin = port.uses.begin(); begin != port.uses.end();) {
+    const std::span level(begin, std::find_if(begin, port.uses.end(), [&](const Use& use) {
+                            return use.priority != begin->priority;
+                          }));
+    begin += std::ssize(level);
+    const auto is_slack = [&](double used) {
+      return level[0].queue > 0 && used < free * (1 - 2 * slack) && port.fits < most_fits;
+    };
+    double used = utilisation(level);
+    const bool was_starved = level[0].queue == starved;
+    if (free < rounding ? !was_starved : was_starved || used > free * (1 + rounding) || is_slack(used)) {
+      ++port.fits;
+      free < rounding ? set_queue(level, starved) : fit_level(level, free);
+      for (const Use& use : level) take_new_pace(*use.stream, link);
+      used = utilisation(level);
+      // The queue may have held back other loops than expected.
+      if (is_slack(used)) unsettle(link);
     }
-  }
-  Response response{use.busy};
-  bool was_slowest = false;
-  for (uint32_t index = use.load->first_crossing; index < use.load->end_crossing; ++index) {
-    const Phase::Crossing crossing = demand.phase->crossings[index];
-    LoopState& loop = loops_[flow.first_loop + crossing.loop];
-    const double slope = loop.trips * crossing.times;
-    loop.duration -= slope * queue;
-    was_slowest |= crossing.loop == flow.slowest_loop;
-    if (loop.duration + slope * likely_queue > response.base + response.slope * likely_queue)
-      response = {use.busy, 0, loop.duration, slope};
-  }
-  if (was_slowest && queue > 0) find_slowest_loop(flow);
-  response.elsewhere = flow.duration;
-  return response;
-}
-
-void Sharing::add_delay(const Use& use, double delay) {
-  Flow& flow = flows_[use.flow];
-  for (uint32_t index = use.load->first_crossing; index < use.load->end_crossing; ++index) {
-    const Phase::Crossing crossing = flow.demand->phase->crossings[index];
-    LoopState& loop = loops_[flow.first_loop + crossing.loop];
-    loop.duration += loop.trips * crossing.times * delay;
-    if (loop.duration <= flow.duration) continue;
-    flow.duration = loop.duration;
-    flow.slowest_loop = crossing.loop;
+    free = level[0].queue > 0 ? 0 : free - used;
   }
 }
 
-void Sharing::find_slowest_loop(Flow& flow) {
-  flow.duration = flow.demand->alone;
-  flow.slowest_loop = none;
-  for (uint32_t loop = 0; loop < flow.demand->phase->loops.size(); ++loop) {
-    if (loops_[flow.first_loop + loop].duration <= flow.duration) continue;
-    flow.duration = loops_[flow.first_loop + loop].duration;
-    flow.slowest_loop = loop;
-  }
+void Sharing::fit_level(std::span<Use> level, double free) {
+  // A window's worth of the port's time tells which of a fluid's loops a first queue will hold back most.
+  const double queue = level[0].queue;
+  const double likely_queue = queue > 0 && queue != starved ? queue : slots_ * level[0].load->busy;
+  set_queue(level, 0);
+  responses_.clear();
+  for (const Use& use : level)
+    if (Fluid& fluid = use.stream->claim.fluid; fluid.needs() != starved)
+      responses_.push_back(fluid.response(*use.load, likely_queue));
+  set_queue(level, fitting_queue(responses_, free, rounding / 2));
+}
+
+void Sharing::set_queue(std::span<Use> level, double queue) {
+  for (Use& use : level)
+    use.stream->claim.fluid.change_delay(*use.load, std::exchange(use.queue, queue), queue);
+}
+
+/// A slower fluid can only shorten other queues; a faster one can also begin them.
+void Sharing::take_new_pace(Stream& stream, LinkNumber fitted) {
+  Stream::Claim& claim = stream.claim;
+  const double needs = claim.fluid.needs();
+  const bool is_faster = needs < claim.duration * (1 - slack);
+  if (!is_faster && needs <= claim.duration) return;
+  claim.duration = needs;
+  if (!std::exchange(claim.has_changed, true)) changed_.push_back(&stream);
+  if (!is_faster && needs < claim.known_duration * (1 + slack)) return;
+  claim.known_duration = needs;
+  std::erase_if(claim.shared_links, [&](LinkNumber link) {
+    std::vector<Use>& uses = ports_[link].uses;
+    const bool has_company = uses.size() > 1;
+    const bool has_levels = uses.front().priority != uses.back().priority;
+    if (link != fitted && ((is_faster && has_company) || uses.back().queue > 0 || has_levels)) unsettle(link);
+    if (!has_company) uses[0].is_shared = false;
+    return !has_company;
+  });
 }
 
 }  // namespace trainyard::flow

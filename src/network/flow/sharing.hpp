@@ -3,75 +3,64 @@
 #include <span>
 #include <vector>
 
-#include "network/flow/demand.hpp"
-#include "network/flow/fitting_queue.hpp"
 #include "network/flow/link_table.hpp"
 
 namespace trainyard::flow {
 
-/// A phase under way.
-struct Claim {
-  Demand demand;
-  uint32_t priority = 0;
-  double duration = 0;  ///< The result: its whole time at the pace that it gets. Infinite if it is starved.
-};
-
-/// Shares links as windows do. A loop takes its round trip, queues included, for each window of packets; a
-/// phase is as slow as its slowest loop; and a link's queue is the shortest at which its phases fit.
+/// Shares links among fluids. A link's queue is the shortest at which its fluids fit, and each priority gets
+/// what the higher ones leave. Queues are kept from one change to the next, and a change spreads only as far
+/// as it makes some queue wrong.
 class Sharing {
  public:
   Sharing(const LinkTable& links, uint32_t slots) : links_(links), slots_(slots) {}
 
-  /// Sets the durations of `claims`, which are in order of priority. Each priority gets what those before it
-  /// leave.
-  void share(std::span<Claim> claims);
+  /// Puts the stream's present phase on its links, behind the queues that it finds there.
+  void add(Stream& stream);
+  void remove(Stream& stream);
+
+  /// Whether all queues fit.
+  bool is_settled() const { return unsettled_.empty(); }
+
+  /// Fits them, and returns the streams whose claims may have a new duration. No link is then asked for more
+  /// than it carries. The result is valid until the next call.
+  std::span<Stream* const> settle();
+
+  /// For a link that has lost its last user.
+  void forget(LinkNumber link);
+
+  /// Moves here what `other` has of `streams` and of the links that move.
+  void take_over(Sharing& other, std::span<Stream* const> streams, const Renumbering& links);
 
  private:
-  static constexpr uint32_t none = UINT32_MAX;
-
-  struct Port {
-    LinkNumber link = 0;
-    uint32_t first_use = none;  ///< By the present priority.
-    double free = 1;            ///< The share of its time that higher priorities leave.
-    double wanted = 0;          ///< If nothing held its users back.
-    double queue = 0;           ///< As a delay.
-  };
   struct Use {
+    Stream* stream = nullptr;
     const Phase::Load* load = nullptr;
-    double busy = 0;
-    uint32_t flow = 0;
-    uint32_t next = none;  ///< Of the same port.
+    double busy = 0;  ///< The link's time for the whole phase.
+    double queue =
+        0;  ///< As a delay. It is the same for all of one priority, and infinite if they are starved.
+    uint32_t priority = 0;
+    bool is_shared = false;  ///< Whether the link is among its claim's `shared_links`.
   };
-  struct LoopState {
-    double trips = 0;
-    double duration = 0;
-  };
-  struct Flow {
-    const Demand* demand = nullptr;
-    double duration = 0;
-    uint32_t first_loop = none;  ///< Until it meets a queue.
-    uint32_t slowest_loop = none;
+  struct Port {
+    std::vector<Use> uses;  ///< By priority.
+    uint64_t settling = 0;  ///< The last in which it was fitted,
+    uint32_t fits = 0;      ///< and how often.
+    bool is_unsettled = false;
   };
 
-  void share_level(std::span<Claim> claims, bool is_last);
-  void add_uses(uint32_t flow, bool below_others);
-  double utilisation(const Port& port) const;
-
-  /// Gives `port` the queue that fits, and says whether it had another.
-  bool fit_queue(Port& port);
-  Response withdraw(const Use& use, double queue, double likely_queue);
-  void add_delay(const Use& use, double delay);
-  void find_slowest_loop(Flow& flow);
+  void unsettle(LinkNumber link);
+  void fit(LinkNumber link);
+  void fit_level(std::span<Use> level, double free);
+  void set_queue(std::span<Use> level, double queue);
+  void take_new_pace(Stream& stream, LinkNumber fitted);
+  static double utilisation(std::span<const Use> level);
 
   const LinkTable& links_;
   double slots_;
-  std::vector<uint32_t> place_of_link_;  ///< In `ports_`.
-  std::vector<Port> ports_;
-  std::vector<uint32_t> level_ports_;
-  std::vector<uint32_t> crowded_;
-  std::vector<Use> uses_;
-  std::vector<Flow> flows_;
-  std::vector<LoopState> loops_;
+  std::vector<Port> ports_;  ///< By link.
+  std::vector<LinkNumber> unsettled_;
+  uint64_t settlings_ = 0;
+  std::vector<Stream*> changed_;
   std::vector<Response> responses_;
 };
 

@@ -22,38 +22,17 @@ void Stream::start_together(Time now) {
   starts.assign(1, {now, {0, static_cast<MemberId>(communicator.plan->members.size())}});
 }
 
-void Stream::begin_phase(Time now) {
-  mode = Mode::fluid;
-  since = now;
-  left = 1;
-  duration = phase->alone;
-  priority = communicator.priority;
-}
-
-Time Stream::coast() {
-  mode = Mode::coasting;
-  duration = phase->alone;
-  double time = left * duration;
-  for (const Demand* later = phase + 1; later != end; ++later) time += later->alone;
-  return Time::from_ps(time);
-}
-
 void Stream::catch_up(Time now) {
-  double elapsed = (now - since).in_ps();
-  while (mode == Mode::coasting && phase + 1 != end && elapsed >= left * duration) {
-    elapsed -= left * duration;
-    left = 1;
-    duration = (++phase)->alone;
-    priority = communicator.priority;
-  }
-  left = std::max(left - elapsed / duration, 0.0);
+  left = std::max(left - (now - since).in_ps() / duration, 0.0);
   since = now;
 }
 
 void Stream::resume_as_fluid(Time now, double share_done) {
-  begin_phase(now);
-  since -= coast().scaled(share_done);
-  catch_up(now);
+  double done = share_done * size->fluid_time();
+  for (; phase + 1 != end && done >= phase->alone; ++phase) done -= phase->alone;
+  mode = Mode::fluid;
+  since = now;
+  left = std::max(1 - done / phase->alone, 0.0);
 }
 
 }  // namespace trainyard::flow

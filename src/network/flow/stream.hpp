@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "network/flow/communicator.hpp"
+#include "network/flow/fluid.hpp"
 #include "network/flow/rounds.hpp"
 #include "network/start_gate.hpp"
 
@@ -11,14 +12,24 @@ namespace trainyard::flow {
 /// Carries a communicator's collectives, one at a time. Where members drift apart, some start a collective
 /// before others have ended the last, and two streams take turns.
 struct Stream {
+  /// docs/flow-internals.md says how a collective goes from one to another.
   enum class Mode : uint8_t {
     idle,
     held,       ///< It is to be a fluid, which cannot set off before all members have started.
-    fluid,      ///< Due when its present phase ends.
-    coasting,   ///< A fluid alone on its links: due when its last phase ends, and `phase` may lag behind.
+    alone,      ///< Nothing else is under way on its links, and it is due after the time that it is known to
+                ///< take.
+    transfers,  ///< Due when a member could end at the earliest, unless it is polled.
     trains,     ///< Due when a member could end at the earliest.
-    transfers,  ///< The same, unless it is polled.
-    rehearsed,  ///< Alone on its links, and due after the time that it is known to take.
+    fluid,      ///< Due when its present phase ends.
+  };
+
+  /// A fluid's part in the sharing of links.
+  struct Claim {
+    Fluid fluid;
+    double duration = 0;        ///< Of the whole phase, at the pace that it gets.
+    double known_duration = 0;  ///< That its other links were last fitted to.
+    bool has_changed = false;
+    std::vector<LinkNumber> shared_links;  ///< Those on which it has company, or has had.
   };
 
   struct Start {
@@ -35,8 +46,8 @@ struct Stream {
   /// `turn` tells a communicator's two streams apart.
   Stream(Communicator& owner, uint32_t turn);
 
-  bool under_way() const { return mode >= Mode::fluid; }
-  bool is_fluid() const { return mode == Mode::fluid || mode == Mode::coasting; }
+  bool under_way() const { return mode >= Mode::alone; }
+  bool needs_fluid() const { return mode == Mode::fluid || (!size->suits_transfers && !size->suits_trains); }
   bool suits_transfers() const { return priority == 0 && size->suits_transfers; }
 
   /// Makes the communicator's next collective the present one.
@@ -44,11 +55,6 @@ struct Stream {
 
   /// From now on all members count as having started `now`.
   void start_together(Time now);
-
-  void begin_phase(Time now);
-
-  /// Lets a fluid run on alone, and returns the time that it still needs.
-  Time coast();
 
   /// Credits a fluid with the progress made since it was last looked at.
   void catch_up(Time now);
@@ -70,10 +76,11 @@ struct Stream {
   const Demand* end = nullptr;
   double left = 0;      ///< Of the phase, at `since`.
   double duration = 0;  ///< Of the whole phase, at the present pace.
+  Claim claim;
   Ticket ticket = 0;
 
   uint64_t waiting = 0;  ///< Collectives that have been started behind the present one; only sends queue up.
-  std::vector<Start> starts;    ///< While it is rehearsed, so that it can catch up.
+  std::vector<Start> starts;    ///< While it is alone, so that it can catch up.
   std::vector<MemberId> ended;  ///< The members that have had their arrival ahead of the rest.
 
   std::vector<Stream*> neighbours;  ///< The streams with which it shares a link.

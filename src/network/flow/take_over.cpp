@@ -1,4 +1,5 @@
-// The parts of Traffic, Trains and Transfers that move collectives under way from one fabric to another.
+// The parts of Traffic, Sharing, Trains and Transfers that move collectives under way from one fabric to
+// another.
 
 #include <algorithm>
 #include <iterator>
@@ -49,14 +50,28 @@ void Traffic::take_over(Traffic& other, std::span<const CommunicatorId> ids, std
     other.agenda_.remove(old);
     other.streams_.give_back(old);
   }
+  sharing_.take_over(other.sharing_, streams, links);
   trains_.take_over(other.trains_, streams, links);
   transfers_.take_over(other.transfers_, streams, links);
 
   const auto moves = [ids](CommunicatorId id) { return std::binary_search(ids.begin(), ids.end(), id); };
   const auto stream_moves = [&](const Stream* stream) { return moves(stream->communicator.id); };
-  move_if(other.disturbed_, disturbed_, stream_moves);
   move_if(other.polled_, polled_, stream_moves);
   move_if(other.arrivals_, arrivals_, [&](const Arrival& arrival) { return moves(arrival.communicator); });
+}
+
+void Sharing::take_over(Sharing& other, std::span<Stream* const> streams, const Renumbering& links) {
+  if (other.ports_.empty()) return;
+  ports_.resize(links_.size());
+  for (Stream* stream : streams)
+    if (stream->mode == Mode::fluid)
+      for (LinkNumber& link : stream->claim.shared_links) link = links[link];
+  for (LinkNumber old = 0; old < other.ports_.size(); ++old)
+    if (links[old] != not_moved) ports_[links[old]] = {std::exchange(other.ports_[old], {}).uses};
+  std::erase_if(other.unsettled_, [&](LinkNumber old) {
+    if (links[old] != not_moved) unsettle(links[old]);
+    return links[old] != not_moved;
+  });
 }
 
 void Trains::take_over(Trains& other, std::span<Stream* const> streams, const Renumbering& links) {

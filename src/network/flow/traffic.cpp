@@ -22,16 +22,23 @@ void Traffic::add(Stream& stream) {
 void Traffic::remove(Stream& stream) {
   if (stream.mode == Mode::trains) trains_.cancel(stream.ticket);
   if (stream.mode == Mode::transfers) transfers_.cancel(now_, stream.ticket);
-  if (stream.mode == Mode::fluid) disturb_neighbours(stream);
+  if (stream.mode == Mode::fluid) sharing_.remove(stream);
   agenda_.remove(stream.number);
   streams_.give_back(stream.number);
-  std::erase(disturbed_, &stream);
   std::erase(polled_, &stream);
   std::erase_if(arrivals_, [&](const Arrival& one) { return one.communicator == stream.communicator.id; });
 }
 
+// An end is mostly followed by a start at the same instant, so fluids are settled only once that is over.
+Time Traffic::next_time() const {
+  if (!arrivals_.empty()) return now_;
+  const Time next = std::min(agenda_.next_time(), sharing_.is_settled() ? Time::never() : now_ + Time::ps(1));
+  return std::max(now_, polled_.empty() ? next : std::min(next, transfers_.next_time()));
+}
+
 /// Trains and transfers move only when somebody looks, since most of what they do concerns nobody else.
 void Traffic::move_to(Time now) {
+  if (now > now_ && !sharing_.is_settled()) settle_fluids();
   now_ = now;
   trains_.run(now, ends_);
   transfers_.run(now, ends_);
@@ -59,7 +66,7 @@ void Traffic::finish(Stream& stream, Time at) {
   for (const MemberId member : stream.gate.receivers())
     if (!std::binary_search(stream.ended.begin(), stream.ended.end(), member))
       arrivals_.push_back({at, stream.communicator.id, member});
-  if (std::exchange(stream.mode, Mode::idle) == Mode::fluid) disturb_neighbours(stream);
+  if (std::exchange(stream.mode, Mode::idle) == Mode::fluid) sharing_.remove(stream);
 }
 
 void Traffic::advance(Time now, std::vector<Arrival>& arrivals) {
@@ -70,18 +77,17 @@ void Traffic::advance(Time now, std::vector<Arrival>& arrivals) {
     Stream& stream = *streams_[agenda_.next()];
     if (stream.mode == Mode::trains || stream.mode == Mode::transfers) {
       await_end(stream);
-    } else if (stream.mode == Mode::fluid && ++stream.phase != stream.end) {
-      begin_phase(stream);
+    } else if (stream.mode == Mode::fluid && stream.phase + 1 != stream.end) {
+      begin_next_phase(stream);
     } else {
       finish(stream, now_);
       if (stream.waiting == 0) continue;
       --stream.waiting;
       stream.take(stream.communicator.take_size(false));
-      begin_phase(stream);
+      stream.start_together(now_);
+      set_off(stream);
     }
   }
-  // An end is mostly followed by a start at the same instant, and both are then settled together.
-  if (arrivals_.empty()) return settle();
   arrivals.insert(arrivals.end(), arrivals_.begin(), arrivals_.end());
   arrivals_.clear();
 }
@@ -89,7 +95,7 @@ void Traffic::advance(Time now, std::vector<Arrival>& arrivals) {
 void Traffic::await_end(Stream& stream) {
   // Each member needs data from all the others.
   if (!stream.all_started) return;
-  if (stream.mode == Mode::rehearsed) schedule(stream, stream.since + rehearsal_.time_alone(stream));
+  if (stream.mode == Mode::alone) schedule(stream, stream.since + rehearsal_.time_alone(stream));
   if (stream.mode == Mode::trains) schedule(stream, trains_.earliest_end(stream.ticket, now_));
   if (stream.mode == Mode::transfers) await_transfers(stream);
 }
@@ -115,26 +121,33 @@ void Traffic::review_polled() {
 void Traffic::set_off(Stream& stream) {
   bool has_company = false;
   bool by_trains = !stream.suits_transfers();
-  bool by_fluid = !stream.size->suits_transfers && !stream.size->suits_trains;
+  bool by_fluid = stream.needs_fluid();
   for (const Stream* other : stream.neighbours) {
+    if (!other->under_way()) continue;
+    has_company = true;
+    by_trains |= other->mode == Mode::trains || (other->mode == Mode::alone && !other->suits_transfers());
+    by_fluid |= other->needs_fluid();
     if (by_fluid) break;
-    has_company |= other->under_way();
-    by_trains |= other->mode == Mode::trains || (other->mode == Mode::rehearsed && !other->suits_transfers());
-    by_fluid = other->is_fluid();
   }
-  if (by_fluid && stream.all_started) return begin_phase(stream);
-  stream.mode = by_fluid ? Mode::held : Mode::rehearsed;
-  if (by_fluid || !has_company) return await_end(stream);
+  stream.mode = by_fluid && !stream.all_started ? Mode::held : Mode::alone;
+  if (stream.mode == Mode::held) return;
+  if (!has_company) {
+    // A member that ends early goes on early, which one time for all would miss.
+    rehearsal_.time_alone(stream);
+    if (stream.size->ends_together) return await_end(stream);
+    by_trains = !stream.size->suits_transfers;
+  }
+  if (by_fluid) return put_group_on_fluids(stream);
   if (by_trains) return put_group_on_trains(stream);
   for (Stream* other : stream.neighbours)
-    if (other->mode == Mode::rehearsed) put_on_transfers(*other);
+    if (other->mode == Mode::alone) put_on_transfers(*other);
   put_on_transfers(stream);
 }
 
 void Traffic::join(Stream& stream, MemberId member) {
   const Members one{member, member + 1};
   stream.since = now_;
-  if (stream.mode == Mode::rehearsed) stream.starts.push_back({now_, one});
+  if (stream.mode == Mode::alone) stream.starts.push_back({now_, one});
   if (stream.mode == Mode::trains) trains_.start(now_, stream.ticket, one, ends_);
   if (stream.mode == Mode::transfers) transfers_.start(now_, stream.ticket, one, ends_);
   if (!stream.all_started) return;
@@ -147,21 +160,36 @@ void Traffic::join(Stream& stream, MemberId member) {
   await_end(stream);
 }
 
+// Packets keep the priority that they were queued with.
 void Traffic::change_priority(Stream& stream) {
   const uint32_t priority = stream.communicator.priority;
-  if (stream.mode == Mode::rehearsed || stream.mode == Mode::transfers) put_group_on_trains(stream);
+  if (stream.mode == Mode::alone) {
+    double packets = 0;
+    for (const Demand& demand : stream.size->demands) packets += demand.packets;
+    if (!is_all_queued(stream, packets * (1 - share_done_alone(stream)))) stream.priority = priority;
+  }
+  if (stream.mode == Mode::transfers) put_group_on_trains(stream);
   if (stream.mode == Mode::trains) trains_.set_priority(stream.ticket, stream.priority = priority);
-  if (stream.is_fluid()) change_priority_of_fluid(stream);
+  if (stream.mode == Mode::fluid) change_priority_of_fluid(stream);
 }
 
-/// Sets `group_` to `first` and all under way that it can reach through shared links, and marks them as
-/// visited.
+double Traffic::share_done_alone(Stream& stream) {
+  return now_ > stream.since ? (now_ - stream.since).in_ps() / rehearsal_.time_alone(stream).in_ps() : 0;
+}
+
+bool Traffic::is_all_queued(const Stream& stream, double packets_left) const {
+  return packets_left <= std::min(slots_, stream.phase->packets / stream.phase->phase->rounds);
+}
+
+/// Sets `group_` to `first` and all under way that it can reach through shared links, without passing a
+/// fluid.
 void Traffic::gather_group(Stream& first) {
-  first.visit = search_;
+  first.visit = ++search_;
   group_.assign(1, &first);
   for (size_t index = 0; index < group_.size(); ++index)
     for (Stream* other : group_[index]->neighbours)
-      if (other->under_way() && std::exchange(other->visit, search_) != search_) group_.push_back(other);
+      if (other->under_way() && other->mode != Mode::fluid && std::exchange(other->visit, search_) != search_)
+        group_.push_back(other);
 }
 
 /// It has been alone since it set off, so it can catch up with the present undisturbed.
@@ -183,7 +211,7 @@ void Traffic::put_on_transfers(Stream& stream) {
 }
 
 void Traffic::put_on_trains(Stream& stream) {
-  if (stream.mode == Mode::rehearsed) {
+  if (stream.mode == Mode::alone) {
     stream.mode = Mode::trains;
     stream.ticket = trains_.open(stream.starts[0].at, stream.number, stream.communicator.lanes(),
                                  stream.size->elements, stream.priority);
@@ -197,12 +225,9 @@ void Traffic::put_on_trains(Stream& stream) {
 
 /// Or makes fluids of them, if some are too large for trains.
 void Traffic::put_group_on_trains(Stream& first) {
-  ++search_;
   gather_group(first);
-  if (!std::all_of(group_.begin(), group_.end(), [](const Stream* one) { return one->size->suits_trains; })) {
-    make_fluid(first);
-    return disturbed_.push_back(&first);
-  }
+  if (!std::all_of(group_.begin(), group_.end(), [](const Stream* one) { return one->size->suits_trains; }))
+    return put_group_on_fluids(first);
   // Those that have to catch up go before `first`, which may be new.
   std::rotate(group_.begin(), group_.begin() + 1, group_.end());
   for (Stream* stream : group_) put_on_trains(*stream);

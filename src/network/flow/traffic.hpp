@@ -22,7 +22,10 @@ class Traffic {
   void remove(Stream& stream);
 
   /// Forgets what is queued on a link that has lost its last user.
-  void forget(LinkNumber link) { trains_.forget(link); }
+  void forget(LinkNumber link) {
+    trains_.forget(link);
+    sharing_.forget(link);
+  }
 
   /// Moves `streams`, which are those of the communicators `ids`, here from `other`. Both are at the same
   /// time, and the links have moved.
@@ -42,11 +45,7 @@ class Traffic {
   void change_priority(Stream& stream);
 
   /// As those of a ControlFabric.
-  Time next_time() const {
-    if (!disturbed_.empty() || !arrivals_.empty()) return now_;
-    if (polled_.empty()) return agenda_.next_time();
-    return std::min(agenda_.next_time(), std::max(now_, transfers_.next_time()));
-  }
+  Time next_time() const;
   void advance(Time now, std::vector<Arrival>& arrivals);
 
  private:
@@ -57,6 +56,8 @@ class Traffic {
   void await_transfers(Stream& stream);
   void review_polled();
   void gather_group(Stream& first);
+  double share_done_alone(Stream& stream);
+  bool is_all_queued(const Stream& stream, double packets_left) const;
 
   template <class Mover>
   void catch_up_on(Mover& mover, Stream& stream);
@@ -65,12 +66,13 @@ class Traffic {
   void put_group_on_trains(Stream& first);
 
   // These are in traffic_as_fluids.cpp.
+  void put_group_on_fluids(Stream& first);
   void make_fluid(Stream& stream);
-  void begin_phase(Stream& stream);
+  void share_links(Stream& stream);
+  void schedule_fluid(Stream& stream);
+  void begin_next_phase(Stream& stream);
   void change_priority_of_fluid(Stream& stream);
-  void disturb_neighbours(const Stream& stream);
-  void settle();
-  void share_group();
+  void settle_fluids();
 
   double slots_;
   Pool<Stream*> streams_;  ///< By number.
@@ -83,10 +85,8 @@ class Traffic {
   uint64_t search_ = 0;
   std::vector<End> ends_;
   std::vector<Arrival> arrivals_;  ///< Yet to be reported.
-  std::vector<Stream*> disturbed_;
-  std::vector<Stream*> polled_;  ///< Those that may end with the next share of any transfer.
+  std::vector<Stream*> polled_;    ///< Those that may end with the next share of any transfer.
   std::vector<Stream*> group_;
-  std::vector<Claim> claims_;
 };
 
 }  // namespace trainyard::flow

@@ -6,9 +6,12 @@ namespace trainyard::flow {
 namespace {
 
 /// Several trains to a share and to a window let transfers that meet interleave. Low priorities live on the
-/// gaps that high ones leave, which takes finer trains.
-uint32_t train_length(uint64_t share, uint32_t slots, bool with_priorities) {
-  const uint64_t of_share = std::max<uint64_t>(divide_up(share, with_priorities ? 10 : 4), 3);
+/// gaps that high ones leave, which takes finer trains. A card that sends many shares at once interleaves
+/// those.
+uint32_t train_length(uint64_t share, uint32_t shares_at_once, uint32_t slots, bool with_priorities) {
+  const uint64_t trains_at_once = with_priorities ? 80 : 28;
+  const uint64_t trains = std::clamp<uint64_t>(trains_at_once / shares_at_once, 1, with_priorities ? 10 : 4);
+  const uint64_t of_share = std::max<uint64_t>(divide_up(share, trains), 3);
   const uint64_t of_window = divide_up(slots, slots < 512 ? 2 : 4);
   return std::min(of_share, of_window);
 }
@@ -19,7 +22,7 @@ double Trains::bookings(const RoutedPlan& plan, uint64_t elements, uint32_t slot
   double bookings = 0;
   for (const Channel& channel : plan.channels) {
     const uint64_t share = plan.packets(channel, elements);
-    bookings += static_cast<double>(divide_up(share, train_length(share, slots, with_priorities))) *
+    bookings += static_cast<double>(divide_up(share, train_length(share, 1, slots, with_priorities))) *
                 channel.rounds * static_cast<double>(channel.route.hops.size());
   }
   return bookings;
@@ -72,8 +75,9 @@ void Trains::prepare(Time at, Ticket ticket, uint32_t priority) {
     const Rounds::Lane& state = collective.rounds[lane];
     const Channel& channel = *plan.lanes[lane].channel;
     collective.intakes[channel.to].unsent += state.share * channel.rounds;
-    collective.lanes.push_back({.length = train_length(state.share, slots_, priorities_),
-                                .share_end = (state.arrived + 1) * state.share});
+    collective.lanes.push_back(
+        {.length = train_length(state.share, plan.lanes[lane].shares_at_once, slots_, priorities_),
+         .share_end = (state.arrived + 1) * state.share});
   }
 }
 

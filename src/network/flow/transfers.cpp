@@ -7,10 +7,15 @@
 namespace trainyard::flow {
 namespace {
 
-/// Queues are fitted one at a time, over and over, until no share would be off by more than this part of a
-/// window. Real queues, too, take some round trips to settle.
-constexpr double slack_in_windows = 0.2;
-constexpr double max_tolerance = 0.08;
+/// Queues are fitted one at a time, over and over, until no link is overfilled, and no share would be slower
+/// than it could be by more than this part of a window. Real queues, too, take some round trips to settle.
+constexpr double slack_in_windows = 0.1;
+constexpr double max_tolerance = 0.04;
+
+/// Less of a link than this is an error of rounding.
+constexpr double rounding_error = 1e-6;
+
+/// After so many fits, queues may only grow, which overfills no other link and so soon ends.
 constexpr size_t max_fits_per_change = 200;
 
 /// Rounds to a whole number, without the library call of std::rint.
@@ -81,7 +86,7 @@ Time Transfers::earliest_end(Ticket ticket, Time now) {
     need = {need.packets + packets, std::max(need.slowest_lane, packets * plan.lanes[lane].least_pace)};
   }
   const double least = collective.rounds.least_until_end([&](MemberId member) {
-    return std::max(needs_[member].packets * plan.least_intake[member] / (1 + max_tolerance),
+    return std::max(needs_[member].packets * plan.least_intake[member] / (1 + 2 * rounding_error),
                     needs_[member].slowest_lane);
   });
   return now + Time::from_ps(least) + Time::ps(1);
@@ -173,7 +178,7 @@ void Transfers::stop(uint32_t index) {
   flows_.give_back(index);
 }
 
-double Transfers::fitting_queue_of(const Port& port) {
+double Transfers::fitting_queue_of(const Port& port, bool may_shrink) {
   if (port.uses.size() < 2) return 0;
   double misfit = -1;
   double tolerance = 1;
@@ -182,19 +187,19 @@ double Transfers::fitting_queue_of(const Port& port) {
     misfit += use.busy / std::max(flow.round_trip, flow.least_round_trip);
     tolerance = std::min(tolerance, flow.tolerance);
   }
-  if (misfit < tolerance && (port.queue == 0 || misfit > -tolerance)) return port.queue;
+  if (misfit < rounding_error && (port.queue == 0 || misfit > -tolerance || !may_shrink)) return port.queue;
   responses_.clear();
   for (const Use& use : port.uses) {
     const Flow& flow = flows_[use.flow];
     responses_.push_back(
         {use.busy, flow.least_round_trip, flow.round_trip - use.share * port.queue, use.share});
   }
-  return fitting_queue(responses_, 1, tolerance / 4);
+  return fitting_queue(responses_, 1, rounding_error / 2);
 }
 
-void Transfers::fit_queue(LinkNumber link) {
+void Transfers::fit_queue(LinkNumber link, bool may_shrink) {
   Port& port = ports_[link];
-  const double queue = fitting_queue_of(port);
+  const double queue = fitting_queue_of(port, may_shrink);
   const double growth = queue - std::exchange(port.queue, queue);
   if (growth == 0) return;
   for (const Use& use : port.uses) {
@@ -213,7 +218,7 @@ void Transfers::fit_queue(LinkNumber link) {
 void Transfers::settle(double now) {
   touched_.reserve(flows_.size());
   for (size_t fits = 0, most = max_fits_per_change * unsettled_.size(); unsettled_.size() > 0; ++fits)
-    if (const LinkNumber link = unsettled_.take(); fits < most) fit_queue(link);
+    fit_queue(unsettled_.take(), fits < most);
   while (touched_.size() > 0) {
     const uint32_t index = touched_.take();
     Flow& flow = flows_[index];

@@ -98,8 +98,8 @@ class Transfers {
   void join(uint32_t index, const LanePlan::Hop& hop);
   void finish_share(uint32_t index, std::vector<End>& ends);
   void stop(uint32_t index);
-  double fitting_queue_of(const Port& port);
-  void fit_queue(LinkNumber link);
+  double fitting_queue_of(const Port& port, bool may_shrink);
+  void fit_queue(LinkNumber link, bool may_shrink);
   void settle(double now);
 
   const LinkTable& links_;
