@@ -17,6 +17,21 @@ Scenario with_only(const Scenario& scenario, const PlacedJob& placed, uint64_t i
   return {scenario.settings, scenario.topology, {std::move(alone)}, scenario.extensions};
 }
 
+/// A job alone has the highest priority, so `compress_low_priority` would compress none of its chunks. This
+/// gives it the chance of compression that leads to the bytes that it has sent.
+void keep_compression(Scenario& solo, const JobRecord& record) {
+  CollectiveSettings& collective = solo.settings.collective;
+  const double chance = collective.compress_probability;
+  const auto bytes_at = [&](double probability) {
+    collective.compress_probability = probability;
+    return footprint_of(solo, placed_as(solo, 0, record)).packets_sent * solo.settings.network.mtu;
+  };
+  const double raw = bytes_at(0);
+  const double saving = raw - bytes_at(1);
+  const double saved = raw - static_cast<double>(record.bytes_sent) / static_cast<double>(record.iterations);
+  collective.compress_probability = saving > 0 ? std::clamp(saved / saving, chance, 1.0) : chance;
+}
+
 /// One job needs no dispatcher. Returns its finish, and passes its island's reports to `read`.
 template <class Reader>
 Time run_only_job(IslandContext& context, const PlacedJob& placed, const std::atomic<bool>* stop,
@@ -57,11 +72,14 @@ struct ProbeSums {
 
 }  // namespace
 
-Time simulate_solo(ActorRuntime& runtime, const Scenario& scenario, const PlacedJob& placed,
-                   uint64_t iterations, const std::atomic<bool>* stop) {
-  const Scenario solo = with_only(scenario, placed, iterations);
+Time simulate_solo(ActorRuntime& runtime, const Scenario& scenario, JobId job, const JobRecord& record,
+                   const std::atomic<bool>* stop) {
+  const PlacedJob placed = placed_as(scenario, job, record);
+  Scenario solo = with_only(scenario, placed, record.iterations);
+  if (solo.settings.collective.compress_low_priority) keep_compression(solo, record);
   IslandContext context(runtime, solo, {});
-  return run_only_job(context, placed, stop, [](const Report&) {});
+  // The iteration in which a background job was cut off counts as it went.
+  return run_only_job(context, placed, stop, [](const Report&) {}) + record.cut_off;
 }
 
 Probe make_probe(ActorRuntime& runtime, const Scenario& scenario, const std::atomic<bool>* stop) {

@@ -10,9 +10,10 @@
 
 namespace trainyard {
 
-/// How long `iterations` of the job take on an empty cluster, with its own draws.
-Time simulate_solo(ActorRuntime& runtime, const Scenario& scenario, const PlacedJob& placed,
-                   uint64_t iterations, const std::atomic<bool>* stop);
+/// How long the iterations in `record` take on an empty cluster: on the job's last GPUs, with its own draws,
+/// and with the algorithm and the compression that it got. It must have finished some.
+Time simulate_solo(ActorRuntime& runtime, const Scenario& scenario, JobId job, const JobRecord& record,
+                   const std::atomic<bool>* stop);
 
 /// All must outlive it.
 Probe make_probe(ActorRuntime& runtime, const Scenario& scenario, const std::atomic<bool>* stop);

@@ -104,7 +104,8 @@ bool FastForward::may_sleep(const Group& group, Time now) const {
   if (any_rough && most_measured < outpaced) return false;
 
   const Time awake = now - group.awake_since;
-  const double spent = awake.in_ps() / (awake + to_first_end).in_ps() / patience;
+  // A sleep that is shorter than the measuring before it saves too little to be worth a larger error.
+  const double spent = awake > to_first_end ? 0 : awake.in_ps() / (awake + to_first_end).in_ps() / patience;
   const double squared = spent * spent;
   const Tolerance eased{tolerance_.error * (1 + squared * squared * squared * squared),
                         tolerance_.unseen_drift};

@@ -121,7 +121,7 @@ NetworkFootprint footprint_of(const Scenario& scenario, const PlacedJob& placed)
   const std::vector<PlannedTraffic> all = plan_traffic(scenario, placed);
   NetworkFootprint footprint{.communicates = !all.empty()};
   if (scenario.settings.network.model == NetworkModel::ideal) return footprint;
-  std::map<std::pair<Traffic, uint32_t>, Communicators> bursts;
+  std::map<BurstName, Communicators> bursts;
   for (const PlannedTraffic& traffic : all)
     if (traffic.uses_network()) bursts[{traffic.kind, traffic.burst}].push_back(&traffic);
   const bool owns_cards = std::ranges::all_of(placed.allocation, [&](const Holding& holding) {

@@ -11,6 +11,9 @@ namespace trainyard {
 /// iteration.
 using NetworkTimes = std::array<double, traffic_kinds>;
 
+/// A kind of traffic, and the number of a burst of it.
+using BurstName = std::pair<Traffic, uint32_t>;
+
 /// The communicators of a job that send at the same time, as one user of their links.
 struct Burst {
   /// Its collectives that keep about as many packets in flight. A port shares its time by packets in flight,

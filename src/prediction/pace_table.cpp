@@ -4,6 +4,8 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <span>
+#include <utility>
 
 namespace trainyard {
 namespace {
@@ -37,22 +39,19 @@ class PaceTable::Timing final : public CollectiveTiming {
  public:
   Timing(const PaceTable& table, Traffic slowed, double factor)
       : traffic_(plan_traffic(table.scenario_, table.placed_)) {
-    std::map<std::vector<RankId>, size_t> queues;
-    std::map<std::pair<Traffic, uint32_t>, double> slowest;
+    std::map<BurstName, double> slowest;
     for (const PlannedTraffic& traffic : traffic_) {
-      std::vector<RankId> ranks;
-      for (const Member& member : traffic.plan.members) ranks.push_back(member.rank);
-      communicators_.push_back(
-          {{traffic, table.scenario_}, queues.emplace(ranks, queues.size()).first->second});
+      communicators_.push_back({{traffic, table.scenario_}});
       double& most = slowest[{traffic.kind, traffic.burst}];
       most = std::max(most, communicators_.back().lone.iteration_time());
-      for (const CollectiveCount& size : traffic.collectives)
-        requests_ += size.count * static_cast<double>(ranks.size());
+      for (const Member& member : traffic.plan.members) {
+        cards_.resize(std::max<size_t>(cards_.size(), member.rank + 1));
+        for (const CollectiveCount& size : traffic.collectives) requests_ += size.count;
+      }
     }
-    free_.resize(queues.size());
     // The communicators of a burst also hold each other up.
     for (size_t id = 0; id < traffic_.size(); ++id) {
-      const std::pair burst(traffic_[id].kind, traffic_[id].burst);
+      const BurstName burst(traffic_[id].kind, traffic_[id].burst);
       if (const auto together = table.burst_times_.find(burst); together != table.burst_times_.end())
         communicators_[id].factor =
             std::max(together->second / slowest[burst], 1.0) * (burst.first == slowed ? factor : 1);
@@ -63,22 +62,38 @@ class PaceTable::Timing final : public CollectiveTiming {
   double requests() const { return requests_; }
 
   Time end(Time at, CommunicatorId id, uint64_t elements) override {
-    const Communicator& communicator = communicators_[id];
-    Time& free = free_[communicator.queue];
-    return free = std::max(free, at) +
-                  Time::from_ps(communicator.lone.cost(elements).time * communicator.factor);
+    Communicator& communicator = communicators_[id];
+    const PlannedTraffic& traffic = traffic_[id];
+    const BurstName burst(traffic.kind, traffic.burst);
+    const auto members = std::span(traffic.plan.members)
+                             .first(traffic.kind == Traffic::pipeline ? 0 : traffic.plan.members.size());
+    Time begin = std::max(at, communicator.free);
+    for (const Member& member : members) {
+      Cards& cards = cards_[member.rank];
+      if (std::exchange(cards.burst, burst) != burst) cards.free_for_burst = cards.free;
+      begin = std::max(begin, cards.free_for_burst);
+    }
+    communicator.free = begin + Time::from_ps(communicator.lone.cost(elements).time * communicator.factor);
+    for (const Member& member : members)
+      cards_[member.rank].free = std::max(cards_[member.rank].free, communicator.free);
+    return communicator.free;
   }
 
  private:
   struct Communicator {
     LoneCollectives lone;
-    size_t queue = 0;
     double factor = 0;  ///< It stays 0 on the ideal network.
+    Time free;
+  };
+  struct Cards {
+    BurstName burst;  ///< The last to use them.
+    Time free_for_burst;
+    Time free;
   };
 
   std::vector<PlannedTraffic> traffic_;
   std::vector<Communicator> communicators_;
-  std::vector<Time> free_;  ///< By queue.
+  std::vector<Cards> cards_;  ///< By rank.
   double requests_ = 0;
 };
 

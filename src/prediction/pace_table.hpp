@@ -2,8 +2,6 @@
 
 #include <functional>
 #include <map>
-#include <optional>
-#include <tuple>
 
 #include "network/timed_fabric.hpp"
 #include "prediction/footprint.hpp"
@@ -30,7 +28,8 @@ using Probe = std::function<IterationTimes(const PlacedJob&, uint64_t iterations
 class PaceTable {
  public:
   /// `scenario` and `probe` must outlive it.
-  PaceTable(const Scenario& scenario, const Probe& probe, PlacedJob placed, const NetworkFootprint& footprint);
+  PaceTable(const Scenario& scenario, const Probe& probe, PlacedJob placed,
+            const NetworkFootprint& footprint);
 
   IterationTimes at(const NetworkTimes& times);
 
@@ -48,8 +47,8 @@ class PaceTable {
   const Scenario& scenario_;
   const Probe& probe_;
   PlacedJob placed_;
-  NetworkTimes base_;                                           ///< The first job's, with no other about.
-  std::map<std::pair<Traffic, uint32_t>, double> burst_times_;  ///< Those, by burst.
+  NetworkTimes base_;                                        ///< The first job's, with no other about.
+  std::map<BurstName, double> burst_times_;                  ///< Those, by burst.
   std::map<std::pair<size_t, int>, IterationTimes> probed_;  ///< By the kind that is changed, and its step.
 };
 

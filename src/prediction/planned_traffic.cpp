@@ -1,6 +1,7 @@
 #include "prediction/planned_traffic.hpp"
 
 #include "collectives/compressor.hpp"
+#include "lifecycle/planner.hpp"
 #include "trainyard/scheduler.hpp"
 
 namespace trainyard {
@@ -30,6 +31,12 @@ std::vector<CollectiveCount> collectives_of(const CommunicatorTraffic& traffic, 
 }
 
 }  // namespace
+
+PlacedJob placed_as(const Scenario& scenario, JobId job, const JobRecord& record) {
+  return {
+      job, record.allocation,
+      record.algorithm.empty() ? wanted_algorithm(scenario.jobs[job], scenario.settings) : record.algorithm};
+}
 
 std::vector<PlannedTraffic> plan_traffic(const Scenario& scenario, const PlacedJob& placed) {
   const Settings& settings = scenario.settings;

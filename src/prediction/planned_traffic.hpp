@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "network/flow/demand.hpp"
+#include "results/records.hpp"
 #include "workload/scenario.hpp"
 
 // Times that are doubles, here and in the rest of this folder, are in picoseconds.
@@ -17,6 +18,9 @@ struct PlacedJob {
   Allocation allocation;
   std::string algorithm;
 };
+
+/// The job as it last ran.
+PlacedJob placed_as(const Scenario& scenario, JobId job, const JobRecord& record);
 
 /// Collectives of one size, as the network gets them: in chunks, and compressed.
 struct CollectiveCount {

@@ -6,6 +6,7 @@
 #include "core/stopwatch.hpp"
 #include "monitors/run_monitors.hpp"
 #include "results/tables.hpp"
+#include "session/flow_doubts.hpp"
 #include "session/solo_runs.hpp"
 
 namespace trainyard {
@@ -37,6 +38,8 @@ FinishedRun simulate_and_write(const ResultFolder& folder, const PreparedRun& ru
   add_solo_times(finished.outcome, run, runtime, options);
   finished.machine.solo_seconds = solo.seconds();
 
+  finished.warning = doubt_about_flow_run(scenario, finished.outcome);
+  if (finished.warning) monitors.loggers().record(LogLevel::warning, *finished.warning);
   finished.summary = summarize(scenario, finished.outcome, run.trace ? run.trace->jobs_skipped() : 0);
   write_jobs_table(folder.file("jobs.csv"), scenario, finished.outcome);
   write_links_table(folder.file("links.csv"), scenario, finished.outcome);

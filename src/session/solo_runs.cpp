@@ -6,17 +6,9 @@
 #include <algorithm>
 
 #include "actors/lone_job.hpp"
-#include "lifecycle/planner.hpp"
 
 namespace trainyard {
 namespace {
-
-/// The job as it last ran, with the algorithm that it then got.
-PlacedJob as_it_ran(const Scenario& scenario, JobId job, const JobRecord& record) {
-  return {
-      job, record.allocation,
-      record.algorithm.empty() ? wanted_algorithm(scenario.jobs[job], scenario.settings) : record.algorithm};
-}
 
 /// Sets the solo times that need no work, and returns the jobs that still lack one.
 std::vector<JobId> add_known_solo_times(Outcome& outcome, const Scenario& scenario) {
@@ -37,7 +29,6 @@ std::vector<JobId> add_known_solo_times(Outcome& outcome, const Scenario& scenar
 
 }  // namespace
 
-// The iteration in which a background job was cut off counts as it went.
 void add_solo_times(Outcome& outcome, const PreparedRun& run, ActorRuntime& runtime,
                     const RunOptions& options) {
   const Scenario& scenario = run.scenario;
@@ -47,10 +38,12 @@ void add_solo_times(Outcome& outcome, const PreparedRun& run, ActorRuntime& runt
   }
   const std::vector<JobId> jobs = add_known_solo_times(outcome, scenario);
   if (!run.repeats_jobs_alone()) {
+    // Jobs of one kind are then compressed differently.
+    if (scenario.settings.collective.compress_low_priority) return;
     PaceTables tables(scenario, make_probe(runtime, scenario, options.stop));
     for (const JobId job : jobs) {
       JobRecord& record = outcome.jobs[job];
-      const PlacedJob placed = as_it_ran(scenario, job, record);
+      const PlacedJob placed = placed_as(scenario, job, record);
       const NetworkFootprint footprint = footprint_of(scenario, placed);
       record.solo = tables.of(placed, footprint).at(footprint.times_alone()).time_for(record.iterations) +
                     record.cut_off;
@@ -60,9 +53,7 @@ void add_solo_times(Outcome& outcome, const PreparedRun& run, ActorRuntime& runt
 
   const auto run_alone = [&](size_t index) {
     JobRecord& record = outcome.jobs[jobs[index]];
-    record.solo = simulate_solo(runtime, scenario, as_it_ran(scenario, jobs[index], record),
-                                record.iterations, options.stop) +
-                  record.cut_off;
+    record.solo = simulate_solo(runtime, scenario, jobs[index], record, options.stop);
   };
   const size_t threads = std::min<size_t>({options.threads, usable_cores(), jobs.size()});
   if (threads > 1)

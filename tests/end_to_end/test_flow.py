@@ -61,3 +61,52 @@ def test_the_same_after_two_hundred_days(trainyard):
     for place, job in enumerate(experiment["workload"]["jobs"]):
         job["submit"] = f"{200 * 86_400_000 + 3 * place}ms"
     assert run_times(trainyard, experiment, "flow") == pytest.approx(early, rel=1e-3)
+
+
+@pytest.mark.parametrize("jobs, scheduler, cause", [
+    (3, "none", None), (4, "none", "four or more jobs that aggregate"), (4, "fifo_exclusive", None),
+    (4, "sincronia", "four or more jobs that aggregate"), (5, "sincronia", "five or more jobs have contended")])
+def test_runs_that_need_packets_are_warned_of(trainyard, jobs, scheduler, cause):
+    experiment = {"network": {"model": "flow"}, "collective": {"scheduler": scheduler},
+                  "models": {"m": {"layers": [{"elements": 10_000_000}]}},
+                  "workload": {"jobs": [{"model": "m", "workers": [0, 1], "iterations": 2}] * jobs}}
+    warnings = trainyard.run(experiment).stderr
+    assert cause in warnings if cause else "packet" not in warnings
+    assert "flow model" not in trainyard.run(experiment, "--set", "network.model=packet").stderr
+
+
+@pytest.mark.parametrize("topology", ["leaf_spine", "fat_tree"])
+def test_bundles_of_sprayed_links_change_no_result(trainyard, topology):
+    """Naming an uplink's bandwidth, though it stays the same, makes every route list all its links."""
+    experiment = {**contended("halving_doubling", "none"), "network": {"model": "flow", "routing": "spray"},
+                  "cluster": {"topology": topology, "racks": 4, "workers_per_rack": 4, "oversubscription": 2}}
+    for job in experiment["workload"]["jobs"]:
+        job["workers"] = [3 * worker for worker in job["workers"]]
+    bundled = trainyard.run(experiment)
+    uplink = next(link["link"] for link in bundled.table("links.csv") if link["link"].startswith("rack0-")
+                  and "spine" in link["link"])
+    experiment["cluster"]["link_bandwidth"] = {uplink: "100Gbps"}
+    listed = trainyard.run(experiment)
+    for ours, theirs in zip(bundled.table("jobs.csv"), listed.table("jobs.csv"), strict=True):
+        assert float(ours["run_s"]) == pytest.approx(float(theirs["run_s"]), rel=0.005)
+    assert ([(link["link"], link["packets"]) for link in bundled.table("links.csv")]
+            == [(link["link"], link["packets"]) for link in listed.table("links.csv")])
+
+
+def test_a_job_on_other_links_changes_nothing_under_sincronia(trainyard):
+    experiment = {"network": {"model": "flow", "slots": 1},
+                  "collective": {"scheduler": "sincronia", "chunk_elements": 10_000, "algorithm": "ring"},
+                  "models": {"big": {"layers": [{"elements": 400_000}, {"elements": 100_000}]},
+                             "small": {"layers": [{"elements": 30_000}]}},
+                  "workload": {"jobs": [{"model": "big", "workers": [2, 11, 16, 23], "iterations": 5}]}}
+    alone = run_times(trainyard, experiment, "flow")[0]
+    experiment["workload"]["jobs"].append({"model": "small", "workers": [24, 25], "iterations": 20, "submit": "1ms"})
+    assert run_times(trainyard, experiment, "flow")[0] == alone
+
+
+@pytest.mark.parametrize("algorithm", ["tree", "hierarchical"])
+def test_a_lone_job_whose_members_drift_apart_follows_packets(trainyard, algorithm):
+    experiment = {"cluster": {"racks": 4, "workers_per_rack": 2}, "collective": {"algorithm": algorithm},
+                  "models": {"m": {"layers": [{"elements": 400_000}]}},
+                  "workload": {"jobs": [{"model": "m", "workers": [0, 2, 3, 5, 6, 7], "iterations": 10}]}}
+    assert run_times(trainyard, experiment, "flow") == pytest.approx(run_times(trainyard, experiment, "packet"), rel=0.04)

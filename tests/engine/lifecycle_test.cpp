@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "actors/lone_job.hpp"
 #include "core/errors.hpp"
 #include "engine/rig.hpp"
 #include "lifecycle/pace.hpp"
@@ -283,13 +284,26 @@ TEST(Pace, CountsTheIterationsSinceItsPeriodLastChanged) {
   EXPECT_EQ(pace.expected_end(10), Time::ms(59 + 56));
 }
 
-TEST(Solo, GetsSwitchSlotsThatTheJobLacked) {
+TEST(Solo, KeepsTheRingOfAJobThatLackedSwitchSlots) {
   Rig rig(1, 4);
   rig.settings.network.switch_slots = 512;
   rig.add({layer(10)}, {0, 1});
   rig.add({layer(10)}, {2, 3});
   const JobRecord job = rig.run().jobs[1];
-  EXPECT_EQ(simulate_solo(test_runtime(), rig.scenario, 1, job, nullptr), Time::us(13));
+  // Two rounds of five packets, each with one more wire time and two latencies.
+  EXPECT_EQ(simulate_solo(test_runtime(), rig.scenario, 1, job, nullptr), Time::us(16));
+}
+
+TEST(Solo, KeepsTheCompressionThatALowPriorityBrought) {
+  Rig rig;
+  rig.settings.collective.scheduler = "sincronia";
+  rig.settings.collective.compress_low_priority = true;
+  rig.settings.collective.compress_elements_per_ns = 4;
+  rig.add({layer(10)}, {0, 1});
+  rig.add({layer(40)}, {0, 1});
+  const JobRecord job = rig.run().jobs[1];
+  // The larger job goes last. It takes 1 us to compress its 4,000 elements to 10 packets, which take 13 us.
+  EXPECT_EQ(simulate_solo(test_runtime(), rig.scenario, 1, job, nullptr), Time::us(14));
 }
 
 TEST(Solo, ShowsNoSlowdownForABackgroundJobThatIsCutOff) {

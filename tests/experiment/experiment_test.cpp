@@ -143,8 +143,8 @@ workload:
   EXPECT_EQ(again.models.at("null").profile->path, "/x/p.csv");
   EXPECT_EQ(again.workload.jobs[0].name, "007");
   EXPECT_EQ(again.workload.jobs[0].group, "a: b #c");
-  EXPECT_EQ(again.workload.generate->gpus, (Mix<uint32_t>{{1, 0.25}, {8, 2}}));
-  EXPECT_EQ(again.workload.generate->duration->distribution->median, Time::s(3600));
+  EXPECT_EQ(again.workload.generate.at(0).gpus, (Mix<uint32_t>{{1, 0.25}, {8, 2}}));
+  EXPECT_EQ(again.workload.generate.at(0).duration->distribution->median, Time::s(3600));
   EXPECT_EQ(experiment_yaml(again), written);
 }
 

@@ -71,10 +71,9 @@ bool accepts_experiment(std::string_view input) try {
   Invocation invocation(input);
   Experiment experiment = interpret(invocation.document);
   auto& workload = experiment.workload;
-  if (workload.generate) workload.generate->count = std::min(workload.generate->count, most_jobs);
-  build_workload(
-      experiment, invocation.files,
-      {[](const Job&) { return std::nullopt; }, [](const auto&, uint32_t) { return std::nullopt; }});
+  for (GenerateSettings& stream : workload.generate) stream.count = std::min(stream.count, most_jobs);
+  build_workload(experiment, invocation.files,
+                 {[](const Job&) { return std::nullopt; }, [](const auto&...) { return std::nullopt; }});
   require_round_trip(experiment);
   return true;
 } catch (const InputError&) {

@@ -1,5 +1,7 @@
 #include "network/flow/rehearsal.hpp"
 
+#include <algorithm>
+
 namespace trainyard::flow {
 
 Time Rehearsal::time_alone(Stream& stream) {
@@ -19,6 +21,9 @@ Time Rehearsal::time_alone(Stream& stream) {
   size.alone = ends.back().at - clock_;
   constexpr double together = 0.1;
   size.ends_together = ends.back().at - ends.front().at <= size.alone->scaled(together);
+  // As a fluid it must be no quicker, or company would speed it up.
+  const double factor = std::max(size.alone->in_ps() / size.fluid_time(), 1.0);
+  for (Demand& demand : size.demands) demand.alone *= factor;
   clock_ = ends.back().at;
   return *size.alone;
 }

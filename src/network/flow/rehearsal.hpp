@@ -12,7 +12,8 @@ class Rehearsal {
   Rehearsal(const LinkTable& links, uint32_t slots)
       : trains_(links, slots, false), transfers_(links, slots) {}
 
-  /// Of the stream's present collective, if all members start together.
+  /// Of the stream's present collective, if all members start together. Call it before the collective
+  /// becomes a fluid, whose demands it corrects.
   Time time_alone(Stream& stream);
 
  private:

@@ -22,6 +22,7 @@ void Traffic::make_fluid(Stream& stream) {
     stream.mode = Mode::held;
     return;
   }
+  rehearsal_.time_alone(stream);
   stream.resume_as_fluid(now_, share_done);
   share_links(stream);
 }

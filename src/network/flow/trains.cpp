@@ -12,7 +12,7 @@ uint32_t train_length(uint64_t share, uint32_t shares_at_once, uint32_t slots, b
   const uint64_t trains_at_once = with_priorities ? 80 : 28;
   const uint64_t trains = std::clamp<uint64_t>(trains_at_once / shares_at_once, 1, with_priorities ? 10 : 4);
   const uint64_t of_share = std::max<uint64_t>(divide_up(share, trains), 3);
-  const uint64_t of_window = divide_up(slots, slots < 512 ? 2 : 4);
+  const uint64_t of_window = divide_up(slots, std::min<uint64_t>(trains, slots < 512 ? 2 : 4));
   return std::min(of_share, of_window);
 }
 
