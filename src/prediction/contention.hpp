@@ -43,8 +43,7 @@ class Contention {
   void add(const Contender& contender);
   void remove(const Contender& contender);
 
-  /// Gives `contender` its time beside the others as they are. Several threads may call it at once, for
-  /// different contenders.
+  /// Gives `contender` its time beside the others as they are.
   void slow_down(Contender& contender) const;
 
  private:

@@ -33,8 +33,8 @@ double way_along(double factor, int low, int high) {
 
 }  // namespace
 
-/// Collectives take the time of a formula, with one kind slowed by a factor. Those among the same processes
-/// use the same cards, so they take turns.
+/// Collectives take the time of a formula, with one kind slowed by a factor. A process's bursts share its
+/// cards; but for sends, which are short and go both ways at once.
 class PaceTable::Timing final : public CollectiveTiming {
  public:
   Timing(const PaceTable& table, Traffic slowed, double factor)
@@ -67,15 +67,18 @@ class PaceTable::Timing final : public CollectiveTiming {
     const BurstName burst(traffic.kind, traffic.burst);
     const auto members = std::span(traffic.plan.members)
                              .first(traffic.kind == Traffic::pipeline ? 0 : traffic.plan.members.size());
-    Time begin = std::max(at, communicator.free);
+    const Time begin = std::max(at, communicator.free);
+    Time backlog;
     for (const Member& member : members) {
       Cards& cards = cards_[member.rank];
       if (std::exchange(cards.burst, burst) != burst) cards.free_for_burst = cards.free;
-      begin = std::max(begin, cards.free_for_burst);
+      backlog = std::max(backlog, cards.free_for_burst - begin);
     }
-    communicator.free = begin + Time::from_ps(communicator.lone.cost(elements).time * communicator.factor);
+    // It has half of the cards until it, or what it found there, is through.
+    const Time length = Time::from_ps(communicator.lone.cost(elements).time * communicator.factor);
+    communicator.free = begin + length + std::min(backlog, length);
     for (const Member& member : members)
-      cards_[member.rank].free = std::max(cards_[member.rank].free, communicator.free);
+      cards_[member.rank].free = std::max(cards_[member.rank].free, begin + backlog + length);
     return communicator.free;
   }
 

@@ -19,13 +19,8 @@ PredictedJob::PredictedJob(const Scenario& scenario, Launch launch, Time now)
   period_ = (recipe.ideal_time(2) - recipe.ideal_time(1)).in_ps();
 }
 
-size_t PredictedJob::size() const {
-  // Planning for a GPU takes about as long as looking at this many links.
-  constexpr size_t links_per_gpu = 30;
-  if (!has_joined()) return placed_.allocation.size() == 1 ? 0 : links_per_gpu * scenario_.jobs[id()].gpus;
-  size_t links = 0;
-  for (const Burst& burst : footprint_.bursts) links += burst.links.size();
-  return links;
+bool PredictedJob::may_contend() const {
+  return std::ranges::any_of(footprint_.bursts, [](const Burst& burst) { return !burst.links.empty(); });
 }
 
 void PredictedJob::join(PaceTables& tables, Contention& contention) {

@@ -25,14 +25,16 @@ class PredictedJob {
   JobId id() const { return placed_.job; }
   bool has_joined() const { return table_ != nullptr; }
 
-  /// For the links that a review looks at; before it has joined, for those that planning is likely to find.
-  size_t size() const;
+  size_t workers() const { return placed_.allocation.size(); }
+
+  /// Whether it has links that another job could use. Ask once it has joined.
+  bool may_contend() const;
 
   // Before its first review. Any thread may plan.
   void plan() { footprint_ = footprint_of(scenario_, placed_); }
   void join(PaceTables& tables, Contention& contention);
 
-  // A review. All jobs of one instant look first, on any threads, and then change pace.
+  // A review. All jobs of one instant look first, and then change pace.
   void look_at(const Contention& contention);
   void change_pace(Time now);
 

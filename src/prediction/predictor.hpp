@@ -7,7 +7,7 @@
 
 #include "dispatch/rank_heap.hpp"
 #include "lifecycle/supervisor.hpp"
-#include "prediction/predicted_job.hpp"
+#include "prediction/background_planning.hpp"
 
 namespace trainyard {
 
@@ -18,7 +18,6 @@ class Predictor final : public Trainers {
   /// `scenario` must outlive it. Its results do not depend on `threads`.
   Predictor(const Scenario& scenario, Probe probe, uint32_t threads,
             std::function<void(const PredictedDeparture&)> on_departure);
-  ~Predictor() override;
 
   void launch(Launch launch, Time now) override;
   void stop(const std::vector<JobId>& jobs, Time now) override;
@@ -33,20 +32,17 @@ class Predictor final : public Trainers {
   uint64_t reviews() const { return reviews_; }
 
  private:
-  struct Threads;
-
   void review(std::span<PredictedJob* const> jobs, Time now);
-  void for_each(std::span<PredictedJob* const> jobs, const std::function<void(PredictedJob&)>& work);
-  Time next_review(const PredictedJob& job, Time now) const;
   void remove(JobId job, Time now, bool finished);
 
   const Scenario& scenario_;
   std::function<void(const PredictedDeparture&)> on_departure_;
-  std::unique_ptr<Threads> threads_;  ///< Null for one.
-  int64_t reviews_per_job_;
+  double review_interval_;  ///< As a share of a job's length, like the next.
+  double planning_time_;
   PaceTables tables_;
   Contention contention_;
   std::vector<std::unique_ptr<PredictedJob>> running_;  ///< By job.
+  BackgroundPlanning planning_;
   HeapPlaces places_;
   RankHeap<> agenda_{places_};
   uint64_t reviews_ = 0;

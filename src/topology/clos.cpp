@@ -3,6 +3,7 @@
 #include <fmt/compile.h>
 #include <fmt/core.h>
 
+#include <array>
 #include <cmath>
 #include <map>
 
@@ -86,28 +87,31 @@ class Clos final : public Topology {
   }
 
   Route route(Endpoint from, Endpoint to, uint64_t flow_hash) const override {
+    constexpr size_t longest_path = 6;
     Route result;
-    std::vector<Route::Hop> descent;
+    std::vector<Route::Hop>& hops = result.hops;
+    hops.reserve(longest_path);
     // Both ends climb in step, by the same choices, until they meet.
-    std::vector<std::pair<NodeId, NodeId>> ends{{card(from), card(to)}};
-    for (uint32_t paths = 1; ends[0].first != ends[0].second;) {
-      const uint32_t ways = ways_up(ends[0].first);
-      const uint32_t first_way = spray_ ? 0 : choose(flow_hash, ways);
+    NodeId source = card(from);
+    NodeId target = card(to);
+    std::array<LinkId, longest_path / 2> to_down{};
+    std::array<size_t, longest_path / 2 + 1> tier_begins{};
+    size_t tiers = 0;
+    for (uint32_t paths = 1; source != target; tier_begins[++tiers] = hops.size()) {
+      const uint32_t ways = ways_up(source);
+      const uint32_t way = spray_ ? 0 : choose(flow_hash, ways);
       paths *= spray_ ? ways : 1;
-      const uint32_t named = spray_ && !bundled_ ? ways : 1;
-      const uint32_t width = bundled_ ? paths : 1;
-      const double share = 1 / static_cast<double>(paths);
-      std::vector<std::pair<NodeId, NodeId>> above;
-      for (const auto& [source, target] : ends)
-        for (uint32_t way = first_way; way < first_way + named; ++way) {
-          result.hops.push_back({link_up(source, way), width, share});
-          descent.push_back({link_up(target, way) + 1, width, share});
-          above.emplace_back(parent(source, way), parent(target, way));
-        }
-      result.latency += links_[result.hops.back().link].latency * 2;
-      ends = std::move(above);
+      // The links that a sprayed route takes out of one tier are adjacent.
+      for (uint32_t path = 0; path < (bundled_ ? 1 : paths); ++path)
+        hops.push_back({link_up(source, way + path), bundled_ ? paths : 1, 1 / static_cast<double>(paths)});
+      to_down[tiers] = link_up(target, 0) + 1 - link_up(source, 0);
+      result.latency += links_[hops.back().link].latency * 2;
+      source = parent(source, way);
+      target = parent(target, way);
     }
-    result.hops.insert(result.hops.end(), descent.rbegin(), descent.rend());
+    while (tiers-- > 0)
+      for (size_t up = tier_begins[tiers + 1]; up-- > tier_begins[tiers];)
+        hops.push_back({hops[up].link + to_down[tiers], hops[up].width, hops[up].share});
     return result;
   }
 

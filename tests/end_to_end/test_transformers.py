@@ -173,7 +173,7 @@ def test_a_transformer_that_does_not_fit_in_a_trace_is_refused_at_its_row(trainy
         "workload": {"trace": {"path": "trace.csv", "length": "duration"}},
     }))
     assert done.returncode == 2
-    assert "trace.csv:2: the model 'big'" in done.stderr and "plain data-parallel" in done.stderr
+    assert "trace.csv:2: the model 'big'" in done.stderr and "workload.trace.layouts" in done.stderr
     assert "ignore_memory" not in done.stderr
 
 

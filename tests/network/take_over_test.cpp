@@ -233,7 +233,7 @@ class Player {
     const FabricPointer from = homes_[jobs[0]];
     const bool is_split = jobs.size() < jobs_in(from).size();
     const bool is_merge = !jobs_in(to).empty();
-    const bool was_due = to->next_time() == at;
+    const bool was_due = to->next_time() <= at + Time::ps(1);
     std::vector<CommunicatorId> ids;
     for (const size_t job : jobs) {
       ids.push_back(Scenario::id_of(job));
@@ -245,7 +245,7 @@ class Player {
     }
     if (!is_split && !is_merge) return;
     Moved& moved = is_split ? coverage_->splits : coverage_->merges;
-    moved.with_work_due += !was_due && to->next_time() == at;
+    moved.with_work_due += !was_due && to->next_time() <= at + Time::ps(1);
     if (scenario_.settings.network.model == NetworkModel::ideal) return;
     for (const CommunicatorId id : ids)
       for (const flow::Stream& stream : streams_of(*to, id)) {
