@@ -24,7 +24,7 @@ double iterations_to_simulate(const Scenario& scenario) {
   if (training.predicts()) return 0;
   const bool are_apart = scenario.jobs.size() == 1 || (scenario.settings.dispatch.placement == "packed" &&
                                                        scenario.jobs.front().pinned.empty());
-  return are_apart ? 15 : 150;
+  return are_apart ? 20 : 250;
 }
 
 FastForward::FastForward(size_t jobs) : tolerance_(tolerance_for(jobs)) {}

@@ -3,56 +3,89 @@
 #include <algorithm>
 
 #include "lifecycle/fast_forward.hpp"
+#include "trainyard/scheduler.hpp"
 
 namespace trainyard {
 namespace {
 
-// Seconds on one core.
-constexpr double per_run = 0.015;
+// Seconds on one core, fitted to timed runs. `tools/bench estimates` checks them.
+constexpr double per_run = 0.016;
 constexpr double per_link = 0.6e-6;
-constexpr double per_job = 7e-6;
-constexpr double per_channel = 6e-6;
+constexpr double per_job = 12e-6;
+constexpr double per_channel = 15e-6;
+constexpr double per_predicted_channel = 3e-6;
+constexpr double per_reviewed_channel = 10e-6;
 constexpr double per_process_iteration = 1e-6;
-constexpr double per_layer = 0.08e-6;
-constexpr double per_chunk = 0.3e-6;  ///< For each member.
-constexpr double per_hop = 17e-9;
-constexpr double per_contended_chunk = 1.5e-6;
-constexpr double per_contended_share = 0.3e-6;
+constexpr double per_layer = 0.06e-6;
+constexpr double per_chunk = 0.7e-6;  ///< For each member.
+constexpr double per_hop = 20e-9;
+constexpr double per_transfer = 0.8e-6;
+constexpr double per_booking = 60e-9;
+constexpr double per_booking_with_priorities = 150e-9;
+constexpr double per_fluid_link = 30e-9;
 
 /// What prediction simulates of each kind of job.
-constexpr double probed_iterations = 20;
+constexpr double probed_iterations = 10;
 
-/// How likely a collective is to meet another in the flow model: seldom if jobs are packed.
-double contention(const Scenario& scenario, const JobKinds& kinds) {
-  const auto senders =
-      std::ranges::count_if(scenario.jobs, [](const Job& job) { return job.recipe && job.gpus > 1; });
-  if (senders < 2 || kinds.empty()) return 0;
-  const bool is_pinned =
-      std::ranges::any_of(scenario.jobs, [](const Job& job) { return !job.pinned.empty(); });
-  return scenario.settings.dispatch.placement == "packed" && !is_pinned ? 0.02 : 0.5;
+/// How likely a collective is to meet another if jobs are packed, and if a scheduler keeps them apart.
+constexpr double packed_meetings = 0.025;
+constexpr double scheduled_meetings = 0.12;
+
+bool are_scattered(const Scenario& scenario) {
+  return scenario.jobs.size() > 1 &&
+         (scenario.settings.dispatch.placement != "packed" ||
+          std::ranges::any_of(scenario.jobs, [](const Job& job) { return !job.pinned.empty(); }));
+}
+
+double share_of_time_sending(const JobKind& kind) {
+  return kind.sending_seconds > 0 ? kind.sending_seconds / std::max(kind.seconds, kind.sending_seconds) : 0;
+}
+
+double flow_seconds(const flow::Effort& effort, const Scenario& scenario) {
+  return per_transfer * effort.transfers + per_fluid_link * effort.fluid_links +
+         (scenario.scheduler().uses_priorities ? per_booking_with_priorities : per_booking) * effort.bookings;
+}
+
+double host_seconds(const JobKind& kind) {
+  return per_process_iteration * kind.processes + per_layer * kind.layers + per_chunk * kind.chunks;
+}
+
+double predicting_seconds(const JobKind& kind, bool scattered) {
+  const auto jobs = static_cast<double>(kind.iterations.size());
+  return std::min(probed_iterations, 2 + 2 * jobs) * host_seconds(kind) +
+         (scattered ? per_reviewed_channel : per_predicted_channel) * kind.channels * jobs;
+}
+
+/// `meetings` is the share of its collectives that have company.
+double simulating_seconds(const JobKind& kind, double meetings, const Scenario& scenario) {
+  const bool has_packets = scenario.settings.network.model == NetworkModel::packet;
+  const double iteration = host_seconds(kind) + (has_packets ? per_hop * kind.packet_hops : 0) +
+                           meetings * flow_seconds(kind.effort, scenario);
+  const double set_up = per_channel * kind.channels + flow_seconds(kind.rehearsals, scenario);
+  const double most = iterations_to_simulate(scenario);
+  double seconds = 0;
+  for (const double iterations : kind.iterations) seconds += set_up + iteration * std::min(iterations, most);
+  return seconds;
 }
 
 }  // namespace
 
 WorkEstimate estimate_work(const Scenario& scenario, const JobKinds& kinds) {
-  const Settings& settings = scenario.settings;
-  const double contended = contention(scenario, kinds);
+  const bool scattered = are_scattered(scenario);
+  const double most_meetings = !scattered                              ? packed_meetings
+                               : scenario.scheduler().couples_all_jobs ? scheduled_meetings
+                                                                       : 1;
+  double senders = 0;
+  for (const JobKind& kind : kinds)
+    senders += share_of_time_sending(kind) * static_cast<double>(kind.iterations.size());
+
   WorkEstimate total{.seconds = per_run + per_job * static_cast<double>(scenario.jobs.size()) +
                                 per_link * static_cast<double>(scenario.topology->links().size())};
   for (const JobKind& kind : kinds) {
-    const double hosts =
-        per_process_iteration * kind.processes + per_layer * kind.layers + per_chunk * kind.chunks;
-    const double network =
-        settings.network.model == NetworkModel::packet ? per_hop * kind.packet_hops
-        : settings.network.model == NetworkModel::flow
-            ? contended * (per_contended_chunk * kind.chunks + per_contended_share * kind.shares)
-            : 0;
-    if (settings.training.predicts()) total.seconds += probed_iterations * hosts;
-    for (const double iterations : kind.iterations) {
-      total.packet_hops += kind.packet_hops * iterations;
-      total.seconds += per_channel * kind.channels +
-                       (hosts + network) * std::min(iterations, iterations_to_simulate(scenario));
-    }
+    const double meetings = std::clamp(senders - share_of_time_sending(kind), packed_meetings, most_meetings);
+    total.seconds += scenario.settings.training.predicts() ? predicting_seconds(kind, scattered)
+                                                           : simulating_seconds(kind, meetings, scenario);
+    for (const double iterations : kind.iterations) total.packet_hops += kind.packet_hops * iterations;
   }
   return total;
 }

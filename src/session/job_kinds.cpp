@@ -31,18 +31,46 @@ Allocation typical_allocation(const Job& job, const Settings& settings) {
   return allocation;
 }
 
-void count_packets(const RoutedPlan& plan, const CommunicatorTraffic& traffic, double chunks,
-                   const Topology& topology, JobKind& kind) {
+using LinkSeconds = std::map<LinkId, double>;
+
+void count_packets(const RoutedPlan& plan, const CommunicatorTraffic& traffic, const Scenario& scenario,
+                   LinkSeconds& sending, JobKind& kind) {
+  const Topology& topology = *scenario.topology;
   TrafficTally tally;
   for (const auto [elements, count] : traffic.requests) tally.add(elements, count);
   std::vector<LinkPackets> links;
   tally.book(plan, links);
-  std::map<LinkId, double> packets;
-  for (const LinkPackets& link : links) packets[link.link] += static_cast<double>(link.packets.simulated);
-  for (const auto& [link, count] : packets)
-    kind.packet_hops += count * static_cast<double>(topology.bundle(link).size());
+  for (const LinkPackets& link : links) {
+    const auto packets = static_cast<double>(link.packets.simulated);
+    kind.packet_hops += packets * static_cast<double>(topology.bundle(link.link).size());
+    sending[link.link] +=
+        packets * topology.links()[link.link].bandwidth.time_for(scenario.settings.network.mtu).seconds();
+    kind.sending_seconds = std::max(kind.sending_seconds, sending[link.link]);
+  }
   kind.channels += static_cast<double>(plan.channels.size() + plan.trees.size() * plan.members.size());
-  for (const Channel& channel : plan.channels) kind.shares += chunks * channel.rounds;
+}
+
+void count_flow_effort(RoutedPlan plan, const std::vector<RequestCount>& chunks, const Scenario& scenario,
+                       JobKind& kind) {
+  flow::Communicator communicator(0, std::make_shared<const RoutedPlan>(std::move(plan)),
+                                  scenario.settings.network, *scenario.topology);
+  communicator.priority = scenario.scheduler().uses_priorities ? 1 : 0;
+  for (const auto [elements, count] : chunks) {
+    const flow::Effort effort = communicator.effort(elements);
+    kind.effort.add(effort, static_cast<double>(count));
+    if (!communicator.is_ring()) kind.rehearsals.add(effort, 1);
+  }
+}
+
+std::vector<RequestCount> chunks_of(const CommunicatorTraffic& traffic, const Scenario& scenario) {
+  if (!scenario.scheduler().uses_chunks || traffic.spec.gradient_layers == 0) return traffic.requests;
+  const uint64_t chunk = scenario.settings.collective.chunk_elements;
+  std::vector<RequestCount> chunks;
+  for (const auto [elements, count] : traffic.requests) {
+    if (elements >= chunk) add_requests(chunks, {chunk, elements / chunk * count});
+    add_requests(chunks, {elements % chunk, count});
+  }
+  return chunks;
 }
 
 JobKind count_iteration(const Scenario& scenario, JobId number) try {
@@ -59,19 +87,18 @@ JobKind count_iteration(const Scenario& scenario, JobId number) try {
                .processes = processes,
                .layers = processes * static_cast<double>(job.recipe->facts().layers_per_process)};
   uint32_t index = 0;
+  LinkSeconds sending;
   for (const CommunicatorTraffic& traffic : job.recipe->traffic(allocation, settings.cluster)) {
-    const bool is_cut = scenario.scheduler().uses_chunks && traffic.spec.gradient_layers > 0;
     const auto members = static_cast<double>(traffic.spec.members.size());
-    double chunks = 0;
-    for (const auto [elements, count] : traffic.requests) {
-      kind.requests += members * static_cast<double>(count);
-      chunks +=
-          static_cast<double>(count * (is_cut ? divide_up(elements, settings.collective.chunk_elements) : 1));
-    }
-    kind.chunks += members * chunks;
-    if (has_network)
-      count_packets(route_plan(traffic.spec, algorithm, 0, index++, settings, *scenario.topology), traffic,
-                    chunks, *scenario.topology, kind);
+    const std::vector<RequestCount> chunks = chunks_of(traffic, scenario);
+    for (const RequestCount& size : traffic.requests)
+      kind.requests += members * static_cast<double>(size.count);
+    for (const RequestCount& size : chunks) kind.chunks += members * static_cast<double>(size.count);
+    if (!has_network) continue;
+    RoutedPlan plan = route_plan(traffic.spec, algorithm, 0, index++, settings, *scenario.topology);
+    count_packets(plan, traffic, scenario, sending, kind);
+    if (settings.network.model == NetworkModel::flow)
+      count_flow_effort(std::move(plan), chunks, scenario, kind);
   }
   return kind;
 } catch (const PlanTooLarge& error) {

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "network/flow/communicator.hpp"
 #include "workload/scenario.hpp"
 
 namespace trainyard {
@@ -20,8 +21,10 @@ struct JobKind {
   double chunks = 0;  ///< The requests, as the scheduler cuts them.
 
   double channels = 0;
-  double shares = 0;  ///< That host-based collectives send, in all rounds.
   double packet_hops = 0;
+  double sending_seconds = 0;  ///< The simulated time for which its busiest link sends.
+  flow::Effort effort;
+  flow::Effort rehearsals;  ///< Of the collectives that the flow model tries out once for each job.
 };
 
 using JobKinds = std::vector<JobKind>;

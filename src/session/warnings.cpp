@@ -85,13 +85,14 @@ void warn_of_transformer_on_defaults(PreparedRun& run) {
 void warn_of_long_run(PreparedRun& run) {
   const Settings& settings = run.scenario.settings;
   const double minutes = run.estimate.seconds / 60;
-  if (settings.training.fast_forward || run.estimate.seconds < long_seconds) return;
-  run.warnings.push_back(fmt::format(
-      "this run may take about {} on one core; --set training.fast_forward=true skips steady iterations{}",
-      minutes < 120 ? fmt::format("{:.0f} minutes", minutes) : fmt::format("{:.0f} hours", minutes / 60),
-      settings.network.model == NetworkModel::packet
-          ? ", and --set network.model=flow is much faster than packets"
-          : ""));
+  if (run.estimate.seconds < long_seconds) return;
+  std::string text = minutes < 120
+                         ? fmt::format("this run may take about {:.0f} minutes on one core", minutes)
+                         : fmt::format("this run may take about {:.0f} hours on one core", minutes / 60);
+  if (!settings.training.fast_forward) text += "; --set training.fast_forward=true skips steady iterations";
+  if (settings.network.model == NetworkModel::packet && !settings.training.predicts())
+    text += "; --set network.model=flow is much faster than packets";
+  run.warnings.push_back(std::move(text));
 }
 
 }  // namespace

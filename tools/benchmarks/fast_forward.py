@@ -1,23 +1,14 @@
-"""Fast-forward: its error on seeded random experiments, and two months of a real cluster. FAST_SEED picks others."""
+"""Measured fast-forward: its error on seeded random experiments. FAST_SEED picks others."""
 
 import os
 import random
 import statistics
-from pathlib import Path
 from typing import Any, Optional
 
 from .flow_accuracy import experiment
-from .harness import ROOT, Bench
+from .harness import Bench
 
 Experiment = dict[str, Any]
-
-ALIBABA = ROOT.parent / "shared" / "data" / "traces" / "switchml_alibaba.csv"
-
-
-def write_alibaba(bench: Bench) -> Path:
-    return bench.write("months", {
-        "cluster": {"racks": 16, "workers_per_rack": 16, "gpus_per_worker": 4}, "network": {"model": "flow"},
-        "training": {"fast_forward": True}, "workload": {"trace": {"path": str(ALIBABA)}}})
 
 
 def long_experiment(seed: int) -> Experiment:
@@ -77,7 +68,7 @@ def compare(bench: Bench, name: str, experiments: list[Experiment], job_limit: O
         path = bench.write("long", settings)
         results = []
         for setting in ("false", "true"):
-            done = bench.run(path, f"training.fast_forward={setting}")
+            done = bench.run(path, f"training.fast_forward={setting}", "training.fast_forward_method=measure")
             results.append((done.json("summary.json"), [float(job["run_s"]) for job in done.rows("jobs.csv")]))
         (whole, whole_times), (fast, fast_times) = results
         mean_errors.append(100 * abs(fast["mean_jct_s"] / whole["mean_jct_s"] - 1))
@@ -107,10 +98,3 @@ def run(bench: Bench) -> None:
     compare(bench, "of 400 jobs", crowds, job_limit=None)
     bench.report("  worst change in a job's run_s from another seed alone",
                  max(change_by_chance(bench, settings) for settings in crowds), "%")
-
-    if not ALIBABA.exists():
-        print("  Alibaba's trace is not here: skipped")
-        return
-    months = bench.run(write_alibaba(bench))
-    bench.report("Alibaba's trace, 5,335 jobs and 78 million iterations", months.seconds, "s", at_most=30)
-    bench.report("  peak memory", months.peak_mib, "MiB", at_most=1024)

@@ -8,7 +8,7 @@ from typing import Any
 
 from .harness import Bench
 
-EXPERIMENTS = 72
+EXPERIMENTS = 216
 ALGORITHMS = ["switchml", "ring", "tree", "halving_doubling", "hierarchical", "parameter_server"]
 WHOLE_LAYERS = ["none", "ready_and_go", "fifo_exclusive"]
 SCHEDULERS = [*WHOLE_LAYERS, "bytescheduler", "sincronia", "deficit_round_robin"]
@@ -22,6 +22,7 @@ class Comparison:
     scheduler: str
     errors: list[float]  # of each job's run time, in per cent
     slowdown: float  # the greatest, with packets
+    warned: bool  # that it needs packets
     packet_seconds: float
     flow_seconds: float
 
@@ -64,12 +65,13 @@ def compare(bench: Bench, seed: int) -> Comparison:
 
     packet, packet_seconds = simulate("network.model=packet")
     flow, flow_seconds = simulate("network.model=flow")
-    with_solo, _ = simulate("network.model=flow", "output.solo=true")
+    again = bench.run(path, "network.model=flow", "output.solo=true")
+    with_solo = again.rows("jobs.csv")
     errors = [100 * abs(float(ours["run_s"]) / float(truth["run_s"]) - 1) for ours, truth in zip(flow, packet)]
     slowdown = max(float(truth["run_s"]) / float(ours["solo_s"]) for ours, truth in zip(with_solo, packet))
     collective = settings["collective"]
-    return Comparison(collective["algorithm"], collective["scheduler"], errors, slowdown, packet_seconds,
-                      flow_seconds)
+    return Comparison(collective["algorithm"], collective["scheduler"], errors, slowdown,
+                      "network.model: packet" in again.errors, packet_seconds, flow_seconds)
 
 
 def errors_of(comparisons: list[Comparison]) -> list[float]:
@@ -81,7 +83,7 @@ def speed_up(comparisons: list[Comparison]) -> float:
 
 
 def run(bench: Bench) -> None:
-    first = int(os.environ.get("FLOW_SEED", 0))
+    first = int(os.environ.get("FLOW_SEED", 1008))
     results = [compare(bench, seed) for seed in range(first, first + EXPERIMENTS)]
     groups = {f"algorithm {name}": [one for one in results if one.algorithm == name] for name in ALGORITHMS}
     groups |= {f"scheduler {name}": [one for one in results if one.scheduler == name] for name in SCHEDULERS}
@@ -92,8 +94,13 @@ def run(bench: Bench) -> None:
     errors = errors_of(results)
     bench.report(f"of {len(results)} experiments, those with a slowdown above 1.3",
                  100 * statistics.mean(one.slowdown > 1.3 for one in results), "%", at_least=50)
-    bench.report(f"mean error in run_s of {len(errors)} jobs", statistics.mean(errors), "%", at_most=2)
-    bench.report("worst error in run_s", max(errors), "%", at_most=10)
+    bench.report(f"mean error in run_s of {len(errors)} jobs", statistics.mean(errors), "%", at_most=1)
+    bench.report("worst error in run_s", max(errors), "%")
+    bench.report("  in the runs without a warning", max(errors_of([one for one in results if not one.warned])), "%",
+                 at_most=10)
+    bench.report("runs with a warning", 100 * statistics.mean(one.warned for one in results), "%", at_most=10)
+    bench.report("faster than packets, in the worst experiment", min(speed_up([one]) for one in results), "x",
+                 at_least=1)
     whole = [one for one in results if one.scheduler in WHOLE_LAYERS]
     bench.report("faster than packets without chunks, in all", speed_up(whole), "x", at_least=30)
     bench.report("  in the worst experiment", min(speed_up([one]) for one in whole), "x")

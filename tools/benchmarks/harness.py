@@ -23,6 +23,7 @@ class Run:
     peak_mib: float
     folder: Path
     output: str
+    errors: str
     cpu_seconds: float
     engine: dict[str, Any] = field(default_factory=dict)  # Its run.json, if it has one.
 
@@ -61,7 +62,7 @@ class Bench:
             if process.returncode != 0:
                 raise RuntimeError(f"{process.args!r} failed:\n{errors}")
             output.seek(0)
-            return Run(seconds, usage.ru_maxrss / 1024, self.scratch / "out", output.read(),
+            return Run(seconds, usage.ru_maxrss / 1024, self.scratch / "out", output.read(), errors,
                        usage.ru_utime + usage.ru_stime)
 
     def run(self, experiment: Path, *settings: str, threads: int = 1, flags: Sequence[object] = ()) -> Run:

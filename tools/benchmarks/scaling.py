@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Optional
 
-from .fast_forward import ALIBABA, write_alibaba
+from .full_cluster import ALIBABA, write_alibaba
 from .harness import CASES, Bench, Run
 from .task_graph import Task, read_tasks, replay
 
@@ -36,7 +36,8 @@ def cases(bench: Bench) -> list[Case]:
               Case("scale_flow, full", CASES / "scale_flow.yaml", crowded, is_hostile=True, eightfold=(
                   "cluster.racks=128", "workload.generate.count=3200", "workload.generate.interval=6250us"))]
     if ALIBABA.exists():
-        listed.append(Case("Alibaba's trace", write_alibaba(bench), target=1.5))
+        listed.append(Case("Alibaba's trace, measured", write_alibaba(bench),
+                           ("training.fast_forward_method=measure",), target=1.5))
     return listed
 
 

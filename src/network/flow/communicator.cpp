@@ -66,6 +66,17 @@ Size& Communicator::take_size(bool keep_others) {
   return size;
 }
 
+Effort Communicator::effort(uint64_t elements) const {
+  const double bookings = Trains::bookings(*plan, elements, network_.slots, priority != 0);
+  if (has_lanes_ && priority == 0 && suits_transfers(elements, bookings <= max_bookings)) {
+    Effort effort;
+    for (const Channel& channel : plan->channels) effort.transfers += channel.rounds;
+    return effort;
+  }
+  if (has_lanes_ && bookings <= max_bookings) return {.bookings = bookings};
+  return {.fluid_links = static_cast<double>(links_.size())};
+}
+
 bool Communicator::suits_transfers(uint64_t elements, bool suits_trains) const {
   const uint64_t least_share =
       network_.slots * (is_ring() || !suits_trains ? least_windows_in_ring : least_windows);

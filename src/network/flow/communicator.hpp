@@ -30,6 +30,19 @@ struct Size {
   }
 };
 
+/// Counts of what is simulated of collectives that have company, by the means that moves them.
+struct Effort {
+  double transfers = 0;
+  double bookings = 0;
+  double fluid_links = 0;
+
+  void add(const Effort& more, double times) {
+    transfers += more.transfers * times;
+    bookings += more.bookings * times;
+    fluid_links += more.fluid_links * times;
+  }
+};
+
 /// What the collectives of a communicator have in common.
 class Communicator {
  public:
@@ -43,6 +56,9 @@ class Communicator {
 
   /// The size of the oldest collective not yet asked for. It may forget other sizes, unless `keep_others`.
   Size& take_size(bool keep_others);
+
+  /// For one collective, on the first means that suits it.
+  Effort effort(uint64_t elements) const;
 
   const LanePlan& lanes();
 
