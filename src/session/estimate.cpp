@@ -24,8 +24,10 @@ constexpr double per_booking = 60e-9;
 constexpr double per_booking_with_priorities = 150e-9;
 constexpr double per_fluid_link = 30e-9;
 
-/// What prediction simulates of each kind of job.
-constexpr double probed_iterations = 10;
+/// What prediction simulates of a kind of job: more where placements and neighbours differ, up to a limit.
+constexpr double probed_iterations_alone = 3;
+constexpr double probed_iterations_per_job = 12;
+constexpr double most_probed_iterations = 40;
 
 /// How likely a collective is to meet another if jobs are packed, and if a scheduler keeps them apart.
 constexpr double packed_meetings = 0.025;
@@ -52,7 +54,9 @@ double host_seconds(const JobKind& kind) {
 
 double predicting_seconds(const JobKind& kind, bool scattered) {
   const auto jobs = static_cast<double>(kind.iterations.size());
-  return std::min(probed_iterations, 2 + 2 * jobs) * host_seconds(kind) +
+  const double probed = std::min((scattered ? probed_iterations_per_job : probed_iterations_alone) * jobs,
+                                 most_probed_iterations);
+  return probed * host_seconds(kind) +
          (scattered ? per_reviewed_channel : per_predicted_channel) * kind.channels * jobs;
 }
 
