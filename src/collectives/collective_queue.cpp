@@ -23,7 +23,7 @@ CollectiveQueue::CollectiveQueue(const Identity& identity, const OpenCommunicato
       first_sender_(plan_->channels.empty() ? 0 : plan_->channels.front().from) {
   const std::vector<bool> receives = plan_->receivers();
   for (MemberId member = 0; member < members_.size(); ++member)
-    members_[member].receives = uses_network_ ? receives[member] : member != 0;
+    members_[member].receives = uses_network_ ? receives[member] : plan_->is_barrier || member != 0;
   if (!scheduled_) return;
   for (const Member& member : plan_->members) view_.workers.push_back(member.worker);
   for (const LinkId named : plan_->links())
@@ -140,6 +140,10 @@ bool CollectiveQueue::try_start(Time now, MemberId member) {
   if (uses_network_) {
     if (state.ended == declared_) host_.declare(view_.id, chunks_[declared_++].elements);
     host_.start(view_.id, member);
+  } else if (plan_->is_barrier) {
+    if (++at_barrier_ % members_.size() == 0)
+      for (MemberId each = 0; each < members_.size(); ++each)
+        host_.set_timer(now, QueueTimer::data_arrives, view_.id, each);
   } else if (member == 0) {
     host_.set_timer(now, QueueTimer::data_arrives, view_.id, 1);
   }

@@ -81,7 +81,7 @@ class CollectiveQueue {
   QueueHost& host() const { return host_; }
   TrafficTally& tally() { return tally_; }
 
-  /// A send inside one worker does not use the network.
+  /// A barrier, and a send inside one NVLink domain, do not use the network.
   bool uses_network() const { return uses_network_; }
   bool carries_gradients() const { return view_.layers > 0; }
   bool is_scheduled() const { return scheduled_; }
@@ -164,6 +164,7 @@ class CollectiveQueue {
   std::vector<MemberState> members_;
   RingBuffer<Chunk> chunks_;
   uint64_t declared_ = 0;
+  uint64_t at_barrier_ = 0;  ///< How often a member has come to it.
   RingBuffer<Gathering> gatherings_;   ///< By request.
   RingBuffer<AvailableLayer> layers_;  ///< On their way to the scheduler.
   RingBuffer<uint32_t> priorities_;    ///< On their way from it.

@@ -1,7 +1,9 @@
 #include "collectives/routed_plan.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <span>
 
 #include "collectives/plan_limits.hpp"
 #include "core/draws.hpp"
@@ -20,37 +22,67 @@ uint64_t packets_for(Share share, uint64_t elements, uint32_t packet_elements) {
   return static_cast<uint64_t>((dividend - 1) / divisor) + 1;
 }
 
-/// For each stripe, each member's card. Wherever members have card numbers in common, a stripe uses the same
-/// number on all of them, which on `rail` keeps it on one rail.
-std::vector<std::vector<Endpoint>> stripe_cards(const std::vector<Member>& members,
-                                                uint32_t nics_per_worker) {
-  uint32_t stripes = nics_per_worker;
-  uint32_t highest_first = 0;
-  for (const Member& member : members) {
-    stripes = std::min(stripes, member.nics);
-    highest_first = std::max(highest_first, member.first_nic);
+/// The cards that some members stripe their traffic over: as many as each has. Wherever they have card numbers
+/// in common, a stripe uses the same number on all of them, which on `rail` keeps it on one rail.
+class Stripes {
+ public:
+  Stripes(std::span<const Member> members, uint32_t nics_per_worker)
+      : nics_per_worker_(nics_per_worker), count_(nics_per_worker) {
+    for (const Member& member : members) {
+      count_ = std::min(count_, member.nics);
+      highest_first_ = std::max(highest_first_, member.first_nic);
+    }
   }
-  std::vector<std::vector<Endpoint>> cards(stripes);
-  for (const Member& member : members) {
-    const uint32_t first = std::min(highest_first, member.first_nic + member.nics - stripes);
-    for (uint32_t nic = first; nic < first + stripes; ++nic)
-      cards[nic % stripes].push_back({member.worker, nic % nics_per_worker});
+
+  uint32_t count() const { return count_; }
+
+  Endpoint card(const Member& member, uint32_t stripe) const {
+    const uint32_t first = std::min(highest_first_, member.first_nic + member.nics - count_);
+    return {member.worker, (first + (stripe + count_ - first % count_) % count_) % nics_per_worker_};
   }
-  return cards;
+
+  std::vector<Endpoint> cards(std::span<const Member> members, uint32_t stripe) const {
+    std::vector<Endpoint> all;
+    for (const Member& member : members) all.push_back(card(member, stripe));
+    return all;
+  }
+
+ private:
+  uint32_t nics_per_worker_;
+  uint32_t count_;
+  uint32_t highest_first_ = 0;
+};
+
+/// The stripe on which an all-to-all's `transfer` arrives. Each card really sends to all of its peers on the
+/// other worker, of which one is on its rail. Moving all stripes but one to another rail puts the same loads on
+/// cards and spines, with a fraction of the routes.
+uint32_t arriving_stripe(const Transfer& transfer, uint32_t stripe, uint32_t stripes, uint32_t stride) {
+  const uint32_t peers = stride == 0 ? 1 : stripes / stride;
+  if (peers < 2 || stripe >= peers * stride) return stripe;
+  const uint32_t lane = stripe % stride;
+  uint32_t peer = stripe / stride;
+  if (peers == 2) return transfer.from < transfer.to ? stripe : (1 - peer) * stride + lane;
+  const uint32_t staying = (transfer.from + transfer.to) % peers;
+  if (peer == staying) return stripe;
+  do peer = (peer + 1) % peers;
+  while (peer == staying);
+  return peer * stride + lane;
 }
 
 /// Estimates the hops of a large plan from a sample of its routes, since making them all would take seconds
 /// and gigabytes.
-uint64_t sampled_hops(const Plan& plan, const std::vector<std::vector<Endpoint>>& cards,
+uint64_t sampled_hops(const Plan& plan, std::span<const Member> members, const Stripes& stripes,
                       const Topology& topology) {
   constexpr size_t samples = 61;
   uint64_t hops = 0;
   for (const Stage& stage : plan.stages)
     for (size_t sample = 0; stage.size() >= 16 * samples && sample < samples; ++sample) {
       const Transfer& transfer = stage[sample * stage.size() / samples];
-      hops += topology.route(cards[0][transfer.from], cards[0][transfer.to], 0).hops.size() * stage.size();
+      const Route route =
+          topology.route(stripes.card(members[transfer.from], 0), stripes.card(members[transfer.to], 0), 0);
+      hops += route.hops.size() * stage.size();
     }
-  return hops / samples * cards.size();
+  return hops / samples * stripes.count();
 }
 
 }  // namespace
@@ -99,33 +131,42 @@ std::vector<NodeId> RoutedPlan::switches(const Topology& topology) const {
 RoutedPlan route_plan(const CommunicatorSpec& spec, const std::string& algorithm, JobId job, uint32_t index,
                       const Settings& settings, const Topology& topology) {
   const Plan plan = make_plan(spec, algorithm, settings.cluster);
-  const auto cards = stripe_cards(spec.members, settings.cluster.nics_per_worker);
-  const auto stripes = static_cast<uint32_t>(cards.size());
+  const uint32_t nics_per_worker = settings.cluster.nics_per_worker;
+  const Stripes common(spec.members, nics_per_worker);
   const Draws draws(settings.seed, Purpose::routing);
   RoutedPlan routed{.members = spec.members,
                     .packet_elements = settings.network.packet_elements(),
-                    .efficiency = settings.collective.efficiency};
+                    .efficiency = settings.collective.efficiency,
+                    .is_barrier = spec.operation == Operation::barrier};
 
-  for (uint32_t stripe = 0; plan.in_network && stripe < stripes; ++stripe)
-    routed.trees.push_back(topology.aggregation_tree(cards[stripe], draws.bits({job, index, 0, stripe})[0]));
+  for (uint32_t stripe = 0; plan.in_network && stripe < common.count(); ++stripe)
+    routed.trees.push_back(topology.aggregation_tree(common.cards(spec.members, stripe), draws.bits({job, index, 0, stripe})[0]));
 
   const bool sprayed = settings.network.routing == Routing::spray;
-  check_plan_hops(sampled_hops(plan, cards, topology), spec.members.size(), sprayed);
+  check_plan_hops(sampled_hops(plan, spec.members, common, topology), spec.members.size(), sprayed);
   uint64_t hops = 0;
   for (uint32_t stage = 0; stage < plan.stages.size(); ++stage) {
     const auto first_channel = static_cast<uint32_t>(routed.channels.size());
-    for (const Transfer& transfer : plan.stages[stage])
-      for (uint32_t stripe = 0; stripe < stripes; ++stripe) {
+    // A pipeline's packets stay on their stripe from one transfer to the next.
+    const bool is_pipelined =
+        std::ranges::any_of(plan.stages[stage], [](const Transfer& each) { return !each.fed_by.empty(); });
+    for (const Transfer& transfer : plan.stages[stage]) {
+      const std::array ends = {spec.members[transfer.from], spec.members[transfer.to]};
+      const bool has_more = !is_pipelined && std::min(ends[0].nics, ends[1].nics) > common.count();
+      const Stripes stripes = has_more ? Stripes(ends, nics_per_worker) : common;
+      for (uint32_t stripe = 0; stripe < stripes.count(); ++stripe) {
         // Two cards keep one connection, and so one path, through all stages.
         const uint64_t hash =
             draws.bits({job, index, uint64_t{transfer.from} << 32 | transfer.to, stripe})[0];
+        const uint32_t arriving = arriving_stripe(transfer, stripe, stripes.count(), spec.rail_stride);
         Channel channel{transfer, stage,
-                        topology.route(cards[stripe][transfer.from], cards[stripe][transfer.to], hash)};
-        channel.share.denominator *= stripes;
-        for (uint32_t& feeder : channel.fed_by) feeder = first_channel + feeder * stripes + stripe;
+                        topology.route(stripes.card(ends[0], stripe), stripes.card(ends[1], arriving), hash)};
+        channel.share.denominator *= stripes.count();
+        for (uint32_t& feeder : channel.fed_by) feeder = first_channel + feeder * stripes.count() + stripe;
         check_plan_hops(hops += channel.route.hops.size(), spec.members.size(), sprayed);
         routed.channels.push_back(std::move(channel));
       }
+    }
   }
   return routed;
 }

@@ -21,6 +21,7 @@ struct RoutedPlan {
   std::vector<Channel> channels;       ///< Otherwise these, by stage.
   uint32_t packet_elements = 1;
   double efficiency = 1;
+  bool is_barrier = false;
 
   /// The packets of one round of `channel`, at least one.
   uint64_t packets(const Channel& channel, uint64_t elements) const;

@@ -23,6 +23,8 @@ struct LinkSettings {
 struct IntraWorkerSettings {
   std::optional<Bandwidth> bandwidth;  ///< Per GPU and direction; absent means free.
   Time latency;                        ///< Per step of a ring among a worker's GPUs.
+  Time startup;                        ///< Of each of NCCL's collectives.
+  std::optional<double> sharp_efficiency;  ///< Absent if NVLink's switches cannot add.
 };
 
 /// Written as a name alone, or as a map with figures for transformers.
@@ -35,6 +37,11 @@ struct GpuSettings {
   std::optional<double> attention_efficiency;
   std::optional<double> memory_efficiency;
   std::optional<Time> layer_overhead;
+  std::optional<uint32_t> multiprocessors;
+  std::optional<double> fp8_speedup;
+  std::optional<Time> launch_time;
+  std::optional<Time> step_overhead;
+  std::optional<double> overlap_slowdown;
 };
 
 struct ClusterSettings {
@@ -43,9 +50,11 @@ struct ClusterSettings {
   uint32_t workers_per_rack = 15;
   uint32_t gpus_per_worker = 8;
   uint32_t nics_per_worker = 1;
+  uint32_t scale_up_workers = 1;
   double oversubscription = 1;
   std::optional<uint32_t> racks_per_pod;  ///< For `fat_tree`.
   GpuSettings gpu;
+  std::optional<std::string> calibration;  ///< An absolute path.
   LinkSettings link;
   LinkSettings uplink;  ///< Whatever the experiment leaves out is as `link`.
   IntraWorkerSettings intra_worker;
@@ -55,6 +64,18 @@ struct ClusterSettings {
   uint32_t workers() const { return racks * workers_per_rack; }
   uint64_t gpus() const { return uint64_t{workers()} * gpus_per_worker; }
   RackId rack_of(WorkerId worker) const { return worker / workers_per_rack; }
+
+  /// The first worker of the NVLink domain of `worker`. A domain is a part of one rack, or whole racks.
+  WorkerId domain_of(WorkerId worker) const {
+    if (scale_up_workers < workers_per_rack) return worker - worker % workers_per_rack % scale_up_workers;
+    return worker - worker % domain_workers();
+  }
+
+  /// Of the largest NVLink domain.
+  uint32_t domain_workers() const {
+    return scale_up_workers - (scale_up_workers < workers_per_rack ? 0 : scale_up_workers % workers_per_rack);
+  }
+  uint64_t domain_gpus() const { return uint64_t{domain_workers()} * gpus_per_worker; }
 };
 
 enum class NetworkModel : uint8_t { packet, flow, ideal };
@@ -80,8 +101,13 @@ struct NetworkSettings {
   }
 };
 
+enum class Library : uint8_t { plain, nccl };
+enum class AllToAll : uint8_t { relay, direct };
+
 struct CollectiveSettings {
   std::string algorithm = "switchml";
+  Library library = Library::plain;
+  AllToAll all_to_all = AllToAll::relay;
   double efficiency = 1;  ///< Of host-based algorithms: 0.5 doubles their packets.
   std::string scheduler = "none";
   uint64_t chunk_elements = 262'144;

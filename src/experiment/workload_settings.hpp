@@ -40,6 +40,7 @@ struct JobSettings {
   std::optional<std::string> group;
   bool background = false;
   std::optional<Time> time_limit;
+  std::optional<Time> measured_iteration;
   LayoutSettings layout;
 };
 

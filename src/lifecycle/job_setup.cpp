@@ -29,7 +29,7 @@ JobSetup JobSetups::make(const Launch& launch, Planner* planner) const {
   const Settings& settings = scenario_.settings;
   Deployment deployment = job.recipe->deploy(
       launch.allocation,
-      {settings, launch.draws_as, job.iterations, launch.begin, wants_computing_, wants_spans_});
+      {settings, launch.draws_as, job.iterations, launch.begin, wants_computing_, wants_spans_, launch.algorithm});
   JobSetup setup{
       .processes = std::move(deployment.processes),
       .plans = planner != nullptr

@@ -171,8 +171,13 @@ PaceTable& PaceTables::of(const PlacedJob& placed, const NetworkFootprint& footp
             .algorithm = placed.algorithm,
             .log_workers = static_cast<uint32_t>(std::bit_width(placed.allocation.size() - 1)),
             .least_speed = std::numeric_limits<double>::max()};
-  const auto& speeds = scenario_.settings.cluster.compute_speed;
+  const ClusterSettings& cluster = scenario_.settings.cluster;
+  const auto& speeds = cluster.compute_speed;
+  WorkerId domain = 0;
+  uint32_t in_domain = 0;
   for (const Holding& holding : placed.allocation) {
+    if (const WorkerId own = cluster.domain_of(holding.worker); std::exchange(domain, own) != own) in_domain = 0;
+    kind.most_workers = std::max(kind.most_workers, ++in_domain);
     kind.most_gpus = std::max(kind.most_gpus, holding.gpus);
     const auto speed = speeds.find(holding.worker);
     kind.least_speed = std::min(kind.least_speed, speed == speeds.end() ? 1 : speed->second);

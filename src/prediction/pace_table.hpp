@@ -67,6 +67,7 @@ class PaceTables {
     std::string algorithm;
     uint32_t log_workers = 0;  ///< The slowest of more workers is slower.
     uint32_t most_gpus = 0;    ///< On one worker.
+    uint32_t most_workers = 0;  ///< In one NVLink domain.
     double least_speed = 0;
     std::array<bool, traffic_kinds> sends{};
 

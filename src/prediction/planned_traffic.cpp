@@ -42,7 +42,7 @@ std::vector<PlannedTraffic> plan_traffic(const Scenario& scenario, const PlacedJ
   const Settings& settings = scenario.settings;
   std::vector<PlannedTraffic> all;
   for (const CommunicatorTraffic& traffic :
-       scenario.jobs[placed.job].recipe->traffic(placed.allocation, settings.cluster))
+       scenario.jobs[placed.job].recipe->traffic(placed.allocation, {settings, placed.algorithm}))
     all.push_back({route_plan(traffic.spec, placed.algorithm, placed.job, static_cast<uint32_t>(all.size()),
                               settings, *scenario.topology),
                    traffic.kind, traffic.burst, collectives_of(traffic, scenario)});

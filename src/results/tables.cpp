@@ -13,7 +13,8 @@ namespace {
 /// The columns of IterationFigures, which jobs.csv and iterations.csv share.
 constexpr std::string_view figure_columns =
     "full_s,contiguous_s,compute_s,idle_s,idle_without_updates_s,communication_span_s,communication_s,"
-    "scheduling_delay_s,bubble_s,exposed_data_s,exposed_tensor_s,exposed_pipeline_s,exposed_expert_s\n";
+    "scheduling_delay_s,bubble_s,exposed_data_s,exposed_tensor_s,exposed_pipeline_s,exposed_expert_s,"
+    "exposed_context_s";
 
 void add_figures(CsvRow& row, const IterationFigures& f, bool known) {
   for (const Time figure : {f.full, f.contiguous, f.compute, f.idle, f.idle_without_updates,
@@ -85,17 +86,26 @@ constexpr auto job_columns = std::to_array<JobColumn>({
      [](R row, J j) { row.count(j.facts.memory_per_gpu ? std::optional(j.facts.memory_per_gpu->count) : std::nullopt); }},
 });
 
+/// These follow the figures, since a new column must not move an older one.
+constexpr auto closing_job_columns = std::to_array<JobColumn>({
+    {"context_bytes_per_gpu", [](R row, J j) { row.count(j.bytes_per_gpu(Traffic::context)); }},
+    {"scaled_from", [](R row, J j) { row.text(j.facts.scaled_from); }},
+});
+
 }  // namespace
 
 void write_jobs_table(const std::string& path, const Scenario& scenario, const Outcome& outcome) {
   OutputFile file(path);
   for (const JobColumn& column : job_columns) file.write(std::string(column.name) + ",");
   file.write(figure_columns);
+  for (const JobColumn& column : closing_job_columns) file.write("," + std::string(column.name));
+  file.write("\n");
   CsvRow row;
   for (JobId number = 0; number < scenario.jobs.size(); ++number) {
     const JobRow job{{scenario.jobs[number], outcome.jobs[number]}, number, scenario.settings.cluster};
     for (const JobColumn& column : job_columns) column.add(row, job);
     add_figures(row, job.record.figures, job.trained());
+    for (const JobColumn& column : closing_job_columns) column.add(row, job);
     file.write(row.end());
   }
   file.close();
@@ -126,6 +136,7 @@ void write_links_table(const std::string& path, const Scenario& scenario, const 
 IterationsTable::IterationsTable(const std::string& path) : file_(path) {
   file_.write("job,rank,worker,iteration,start_s,end_s,");
   file_.write(figure_columns);
+  file_.write("\n");
 }
 
 void IterationsTable::iteration_finished(std::span<const IterationRecord> ranks) {

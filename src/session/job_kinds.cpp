@@ -88,7 +88,7 @@ JobKind count_iteration(const Scenario& scenario, JobId number) try {
                .layers = processes * static_cast<double>(job.recipe->facts().layers_per_process)};
   uint32_t index = 0;
   LinkSeconds sending;
-  for (const CommunicatorTraffic& traffic : job.recipe->traffic(allocation, settings.cluster)) {
+  for (const CommunicatorTraffic& traffic : job.recipe->traffic(allocation, {settings, algorithm})) {
     const auto members = static_cast<double>(traffic.spec.members.size());
     const std::vector<RequestCount> chunks = chunks_of(traffic, scenario);
     for (const RequestCount& size : traffic.requests)

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/draws.hpp"
+#include "training/connector.hpp"
 
 namespace trainyard {
 namespace {
@@ -53,15 +54,18 @@ class UpdateTimes {
 class DataParallelProgram final : public Program {
  public:
   DataParallelProgram(std::shared_ptr<const std::vector<Layer>> layers, const JobContext& context,
-                      RankId rank, const Holding& holding, bool alone)
+                      RankId rank, const Holding& holding, Connection connection)
       : layers_(std::move(layers)),
         context_(context),
         draws_(context.settings.seed, Purpose::jitter),
         rank_(rank),
-        gpus_(holding.gpus),
-        alone_(alone),
+        library_(context.settings, context.algorithm),
+        connection_(std::move(connection)),
+        has_halves_(context.settings.network.model == NetworkModel::ideal ||
+                    !library_.passes_through_gpus(Operation::all_reduce)),
+        local_gpus_(context.settings.cluster.scale_up_workers > 1 && !connection_.memberships.empty() ? connection_.memberships.front().shape.local_gpus : holding.gpus),
         times_(layers_->size()),
-        ready_(layers_->size()),
+        reductions_(layers_->size()),
         update_end_(layers_->size(), context.start),
         compute_end_(context.start) {
     const auto& speeds = context.settings.cluster.compute_speed;
@@ -74,24 +78,28 @@ class DataParallelProgram final : public Program {
     run_forward(output);
     updates_.clear();
     std::fill(update_end_.begin(), update_end_.end(), Time::never());
-    layers_left_ = times_.size();
+    requests_left_ = times_.size() * connection_.memberships.size();
     run_backward(output);
     foreseen_layers_ = 0;
     foreseen_end_ = compute_end_;
     // A scheduler that asks who is stalled must hear of each update as it comes.
-    output.awaited = {context_.wants_computing ? 1 : layers_left_};
-    if (alone_) finish(compute_end_, output);
+    output.awaited = {context_.wants_computing ? 1 : requests_left_};
+    if (requests_left_ == 0) finish(compute_end_, output);
   }
 
   void complete(const Completion& completion, ProgramOutput& output) override {
     const uint32_t layer = completion.tag;
-    const Time local = local_half(layer);
-    gather_free_ = std::max(gather_free_, completion.end) + local;
-    record_.figures.scheduling_delay += completion.first_start - ready_[layer];
-    record_.figures.communication += completion.sending + local * 2;
-    update(layer, gather_free_);
-    if (context_.wants_computing) foresee_forward(output);
-    if (--layers_left_ == 0) finish(completion.end, output);
+    Reduction& reduction = reductions_[layer];
+    record_.figures.scheduling_delay += completion.first_start;
+    if (--reduction.requests_left == 0) {
+      const Time end = has_halves_ ? (gather_free_ = std::max(gather_free_, completion.end) + reduction.lead)
+                                   : std::max(completion.end, reduction.local_end);
+      record_.figures.communication +=
+          completion.sending + (has_halves_ ? reduction.lead * 2 : reduction.lead + end - completion.end);
+      update(layer, end);
+      if (context_.wants_computing) foresee_forward(output);
+    }
+    if (--requests_left_ == 0) finish(completion.end, output);
   }
 
   void shift(Time delay) override {
@@ -101,6 +109,13 @@ class DataParallelProgram final : public Program {
   }
 
  private:
+  /// A layer's all-reduce while it is under way.
+  struct Reduction {
+    Time lead;  ///< Spent before its last request was ready.
+    Time local_end;
+    size_t requests_left = 0;
+  };
+
   Layer draw_times(uint64_t iteration, uint32_t layer) const {
     const Layer& mean = (*layers_)[layer];
     const double jitter = context_.settings.training.jitter;
@@ -113,14 +128,30 @@ class DataParallelProgram final : public Program {
             drawn(mean.update, normal[2])};
   }
 
-  /// A ring reduce-scatter, or all-gather, of the layer among this worker's GPUs.
-  Time local_half(uint32_t layer) const {
-    const IntraWorkerSettings& inside = context_.settings.cluster.intra_worker;
-    const uint64_t bytes = times_[layer].elements * bytes_per_element;
-    if (gpus_ == 1 || bytes == 0) return {};
-    const Time share =
-        inside.bandwidth ? inside.bandwidth->time_for(static_cast<double>(bytes) / gpus_) : Time();
-    return (inside.latency + share) * (gpus_ - 1);
+  /// With halves, the network's part comes between a reduce-scatter and an all-gather among the local GPUs.
+  CollectiveTime reduction_time(double bytes) const {
+    if (!has_halves_ || connection_.memberships.empty()) return connection_.time(library_, bytes);
+    const GroupShape local = GroupShape::in_one_domain(local_gpus_);
+    const Time half = library_.time(Operation::reduce_scatter, local, bytes).local;
+    return {half, half};
+  }
+
+  void reduce(uint32_t layer, ProgramOutput& output) {
+    const auto bytes = static_cast<double>(times_[layer].elements * bytes_per_element);
+    const CollectiveTime time = reduction_time(bytes);
+    const Time begin = std::max(scatter_free_, compute_end_);
+    scatter_free_ = begin + std::max(time.local, time.lead);
+    if (connection_.memberships.empty()) {
+      record_.figures.communication += time.local;
+      return update(layer, begin + time.local);
+    }
+    Reduction& reduction = reductions_[layer] = {{}, begin + time.local, connection_.memberships.size()};
+    for (const Membership& membership : connection_.memberships) {
+      reduction.lead = membership.uses_network ? time.lead : time.local;
+      record_.figures.scheduling_delay -= begin + reduction.lead;
+      output.requests.push_back({begin + reduction.lead, membership.elements(bytes), membership.communicator,
+                                 membership.member, layer, layer});
+    }
   }
 
   void compute(WorkSpan::Kind kind, uint32_t layer, Time start, Time length, ProgramOutput& output) {
@@ -149,14 +180,7 @@ class DataParallelProgram final : public Program {
     for (auto layer = static_cast<uint32_t>(times_.size()); layer-- > 0;) {
       compute(WorkSpan::Kind::backward, layer, compute_end_, times_[layer].backward, output);
       if (layer + 1 == times_.size()) first_ready_ = compute_end_;
-      const Time local = local_half(layer) * (alone_ ? 2 : 1);
-      ready_[layer] = scatter_free_ = std::max(scatter_free_, compute_end_) + local;
-      if (alone_) {
-        record_.figures.communication += local;
-        update(layer, ready_[layer]);
-      } else {
-        output.requests.push_back({ready_[layer], times_[layer].elements, 0, rank_, layer, layer});
-      }
+      reduce(layer, output);
     }
   }
 
@@ -197,28 +221,30 @@ class DataParallelProgram final : public Program {
   JobContext context_;
   Draws draws_;
   RankId rank_;
-  uint32_t gpus_;
-  bool alone_;  ///< The job has no other worker.
+  CollectiveLibrary library_;
+  Connection connection_;
+  bool has_halves_;
+  uint32_t local_gpus_;  ///< The job's, in its NVLink domain.
   double slowness_ = 1;
 
   IterationRecord record_;
   std::vector<Layer> times_;  ///< As drawn for this iteration.
-  std::vector<Time> ready_;
+  std::vector<Reduction> reductions_;
   std::vector<Time> update_end_;
   UpdateTimes updates_;
   Time compute_end_;
   Time first_ready_;
   Time scatter_free_;  ///< Collectives inside the worker run one at a time in each direction.
   Time gather_free_;
-  size_t layers_left_ = 0;
+  size_t requests_left_ = 0;
   uint32_t foreseen_layers_ = 0;
   Time foreseen_end_;
 };
 
 class DataParallelRecipe final : public Recipe {
  public:
-  explicit DataParallelRecipe(std::vector<Layer> layers)
-      : layers_(std::make_shared<const std::vector<Layer>>(std::move(layers))) {
+  DataParallelRecipe(std::vector<Layer> layers, std::string_view scaled_from)
+      : layers_(std::make_shared<const std::vector<Layer>>(std::move(layers))), scaled_from_(scaled_from) {
     // Measured from the end of a backward, every update ends at the same time in every iteration.
     Time backward_after;
     Time forward_end;
@@ -229,7 +255,7 @@ class DataParallelRecipe final : public Recipe {
       backward_after += layer.backward;
       first_ += layer.forward + layer.backward;
       parameters_ += layer.elements;
-      add_requests(requests_, {layer.elements, 1});
+      ++sizes_[static_cast<double>(layer.elements * bytes_per_element)];
     }
     period_ = forward_end + backward_after;
   }
@@ -239,48 +265,46 @@ class DataParallelRecipe final : public Recipe {
   }
 
   RecipeFacts facts() const override {
-    return {.parameters = parameters_, .layers_per_process = layers_->size()};
+    return {.parameters = parameters_, .layers_per_process = layers_->size(), .scaled_from = scaled_from_};
   }
 
   Deployment deploy(const Allocation& allocation, const JobContext& context) const override {
-    Deployment deployment;
+    Connector connector({context.settings, context.algorithm});
+    std::vector<Connection> connections = connect(allocation, connector);
+    Deployment deployment{.communicators = connector.take_communicators()};
     for (RankId rank = 0; rank < allocation.size(); ++rank) {
       const Holding& holding = allocation[rank];
       deployment.processes.push_back(
           {holding.worker, holding.gpus,
-           std::make_unique<DataParallelProgram>(layers_, context, rank, holding, allocation.size() == 1)});
+           std::make_unique<DataParallelProgram>(layers_, context, rank, holding, std::move(connections[rank]))});
     }
-    if (allocation.size() > 1) deployment.communicators = {gradients(allocation, context.settings.cluster)};
     return deployment;
   }
 
   std::vector<CommunicatorTraffic> traffic(const Allocation& allocation,
-                                           const ClusterSettings& cluster) const override {
-    if (allocation.size() == 1) return {};
-    return {{.spec = gradients(allocation, cluster), .requests = requests_}};
+                                           const CollectiveLibrary& library) const override {
+    Connector connector(library);
+    const std::vector<Connection> connections = connect(allocation, connector);
+    std::vector<CommunicatorTraffic> all = without_requests(connector.take_communicators());
+    for (const Connection& connection : connections) count_requests(connection, sizes_, Traffic::data, 0, all);
+    return all;
   }
 
  private:
-  CommunicatorSpec gradients(const Allocation& allocation, const ClusterSettings& cluster) const {
-    CommunicatorSpec spec{.gradient_layers = static_cast<uint32_t>(layers_->size())};
-    for (RankId rank = 0; rank < allocation.size(); ++rank)
-      spec.members.push_back(member_on(allocation[rank], rank, cluster));
-    return spec;
-  }
-
-  /// A process drives the network cards that belong to its GPUs.
-  static Member member_on(const Holding& holding, RankId rank, const ClusterSettings& cluster) {
-    const auto card_of = [&](uint64_t gpu) {
-      return static_cast<uint32_t>(gpu * cluster.nics_per_worker / cluster.gpus_per_worker);
-    };
-    const uint32_t first = card_of(holding.first_gpu);
-    const uint32_t end =
-        std::min(card_of(uint64_t{holding.first_gpu} + holding.gpus), cluster.nics_per_worker);
-    return {rank, holding.worker, first, std::max(end, first + 1) - first};
+  std::vector<Connection> connect(const Allocation& allocation, Connector& connector) const {
+    std::vector<ProcessGpus> processes;
+    processes.reserve(allocation.size());
+    uint64_t gpus = 0;
+    for (const Holding& holding : allocation) {
+      processes.push_back({static_cast<RankId>(processes.size()), holding.worker, holding.first_gpu, gpus, gpus + holding.gpus});
+      gpus += holding.gpus;
+    }
+    return connector.connect(processes, {{1, gpus}, Operation::all_reduce, static_cast<uint32_t>(layers_->size()), &sizes_});
   }
 
   std::shared_ptr<const std::vector<Layer>> layers_;
-  std::vector<RequestCount> requests_;
+  std::string_view scaled_from_;
+  SizeCounts sizes_;
   uint64_t parameters_ = 0;
   Time first_;   ///< The first iteration, to the end of its backward.
   Time period_;  ///< From there to the end of the next.
@@ -289,8 +313,8 @@ class DataParallelRecipe final : public Recipe {
 
 }  // namespace
 
-std::shared_ptr<const Recipe> data_parallel_recipe(std::vector<Layer> layers) {
-  return std::make_shared<DataParallelRecipe>(std::move(layers));
+std::shared_ptr<const Recipe> data_parallel_recipe(std::vector<Layer> layers, std::string_view scaled_from) {
+  return std::make_shared<DataParallelRecipe>(std::move(layers), scaled_from);
 }
 
 }  // namespace trainyard

@@ -9,8 +9,8 @@
 namespace trainyard {
 
 /// Why a process communicates.
-enum class Traffic : uint8_t { data, tensor, pipeline, expert };
-inline constexpr size_t traffic_kinds = 4;
+enum class Traffic : uint8_t { data, tensor, pipeline, expert, context };
+inline constexpr size_t traffic_kinds = 5;
 
 /// The figures of one process in one iteration; docs/results.md defines them. They add up over iterations.
 struct IterationFigures {

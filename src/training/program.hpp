@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <memory>
 #include <optional>
+#include <string_view>
 #include <vector>
 
-#include "collectives/communicator.hpp"
+#include "collectives/library.hpp"
 #include "experiment/settings.hpp"
 #include "training/iteration.hpp"
 
@@ -49,6 +50,7 @@ struct JobContext {
   Time start;
   bool wants_computing = false;
   bool wants_spans = false;
+  std::string_view algorithm;  ///< Of its all-reduces; read only while it is deployed.
 };
 
 /// A job on its GPUs: the processes, by rank, and how they talk.
@@ -99,6 +101,7 @@ struct RecipeFacts {
   std::optional<Bytes> memory_per_gpu;
   /// What a GPU sends in one iteration, by Traffic: the mean over the job, with ring algorithms.
   std::optional<std::array<double, traffic_kinds>> bytes_per_gpu;
+  std::string_view scaled_from;  ///< The GPU that its profile was measured on, if that is another.
 };
 
 /// How a job trains, wherever it is placed. Immutable, so jobs and threads share it.
@@ -112,13 +115,16 @@ class Recipe {
   /// The job's GPUs on each worker must be a multiple of this.
   virtual uint32_t gpu_group() const { return 1; }
 
+  /// The largest block of neighbouring GPUs, up to `most`, that gains from sharing an NVLink domain.
+  virtual uint32_t gpu_block(uint64_t /*most*/) const { return gpu_group(); }
+
   virtual RecipeFacts facts() const = 0;
 
   virtual Deployment deploy(const Allocation& allocation, const JobContext& context) const = 0;
 
   /// What the communicators of `deploy` carry, in their order.
   virtual std::vector<CommunicatorTraffic> traffic(const Allocation& allocation,
-                                                   const ClusterSettings& cluster) const = 0;
+                                                   const CollectiveLibrary& library) const = 0;
 };
 
 }  // namespace trainyard

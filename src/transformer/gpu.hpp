@@ -17,6 +17,11 @@ struct GpuFigures {
   double attention_efficiency = 0.57;
   double memory_efficiency = 0.9;
   Time layer_overhead = Time::us(17);  ///< Of a layer's forward, however small.
+  uint32_t multiprocessors = 0;        ///< 0 if a kernel's shape does not matter.
+  double fp8_speedup = 1.6;            ///< 0 if it has no FP8.
+  Time launch_time;
+  Time step_overhead;
+  double overlap_slowdown = 0;
 
   double peak_flops() const { return tflops * 1e12; }
 };

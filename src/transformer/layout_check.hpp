@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "core/errors.hpp"
@@ -14,6 +15,10 @@ class LayoutError : public InputError {
  public:
   using InputError::InputError;
 };
+
+/// What keeps `layout` from dividing or from fitting in memory, if anything.
+std::optional<std::string> layout_fault(const Architecture& model, const Layout& layout, const GpuFigures& gpu,
+                                        const ClusterSettings& cluster);
 
 /// Throws a LayoutError that says what is wrong with the layout of `job`, and names the nearest that works.
 void check_layout(const Architecture& model, const Layout& layout, const GpuFigures& gpu,

@@ -24,7 +24,17 @@ Type<IntraWorkerSettings> intra_worker_type() {
       .otherwise("unlimited")
       .key("latency", &S::latency, time_span(Time(), limits::latency),
            "Per step of a ring among a worker's GPUs.")
+      .key("startup", &S::startup, time_span(Time(), limits::latency),
+           "For the library `nccl`: the time of launching a collective.")
+      .key("sharp_efficiency", &S::sharp_efficiency, real(0.01, 1),
+           "For the library `nccl`: the share of `bandwidth` that NVLink SHARP reaches.")
+      .otherwise("no NVLink SHARP")
       .type();
+}
+
+Type<std::string> calibration_type() {
+  return {file_path().shape, [](const Field& field, std::string& path) { path = field.file().path; },
+          text().write};
 }
 
 void check_cluster(const Field& field, ClusterSettings& cluster) {
@@ -58,18 +68,22 @@ Type<ClusterSettings> cluster_type() {
            "Machines. They are numbered from 0, rack by rack.")
       .key("gpus_per_worker", &S::gpus_per_worker, whole32(1, limits::gpus_per_worker),
            "GPUs in each machine.")
-      .key("nics_per_worker", &S::nics_per_worker, whole32(1, 64),
+      .key("nics_per_worker", &S::nics_per_worker, whole32(1, limits::gpus_per_worker),
            "Network cards in each machine, each with a link. For `rail` the default is one per GPU.")
+      .key("scale_up_workers", &S::scale_up_workers, whole32(1, limits::workers),
+           "The neighbouring workers whose GPUs form one NVLink domain, and talk as if in one machine.")
       .key("oversubscription", &S::oversubscription, real(0.01, 10'000),
            "A rack's bandwidth down over its bandwidth up. Not for `tree`, which has one uplink to a rack.")
       .key("racks_per_pod", &S::racks_per_pod, whole32(1, limits::racks), "For `fat_tree`.")
       .otherwise("chosen from the number of racks")
       .key("gpu", &S::gpu, gpu_type(),
            "Selects the models' compute times; `trainyard list models` shows the GPUs.")
+      .key("calibration", &S::calibration, calibration_type(),
+           "A file from `trainyard calibrate`, whose constants replace the GPU's.")
       .key("link", &S::link, link_type(), "Between a network card and its switch.")
       .key("uplink", &S::uplink, link_type(), "Between switches.")
       .otherwise("as `link`")
-      .key("intra_worker", &S::intra_worker, intra_worker_type(), "Between the GPUs of one machine.")
+      .key("intra_worker", &S::intra_worker, intra_worker_type(), "Between the GPUs of one machine, or of one NVLink domain.")
       .key("compute_speed", &S::compute_speed, map_of("worker number", whole32(0), real(0.001, 1000)),
            "Stragglers: at 0.5, a worker takes twice as long to compute.")
       .key("link_bandwidth", &S::link_bandwidth, map_of("link name", text(), bandwidth()),

@@ -7,6 +7,10 @@ Type<CollectiveSettings> collective_type() {
   using S = CollectiveSettings;
   return Section<S>()
       .key("algorithm", &S::algorithm, name_from("algorithms"), "How an all-reduce is carried out.")
+      .key("library", &S::library, choice<Library>({"plain", "nccl"}),
+           "With `nccl`, rings pass through every GPU, and protocols and their latencies follow the size.")
+      .key("all_to_all", &S::all_to_all, choice<AllToAll>({"relay", "direct"}),
+           "Tokens change rail over NVLink (`relay`), or in the network (`direct`).")
       .key("efficiency", &S::efficiency, real(0.01, 1),
            "Of every algorithm but `switchml`: at 0.5 it sends twice the packets.")
       .key("scheduler", &S::scheduler, name_from("schedulers"), "Decides when gradients are sent.")

@@ -48,6 +48,8 @@ Type<JobSettings> job_type() {
            "It runs until the other jobs have ended, and needs no length.")
       .key("time_limit", &S::time_limit, length,
            "Its owner's estimate, for `dispatch.estimate`. A job that passes it is not stopped.")
+      .key("measured_iteration", &S::measured_iteration, length,
+           "What an iteration took on real hardware. Only `trainyard calibrate` reads it.")
       .include(&S::layout, layout_section())
       .check(check_job)
       .type();
