@@ -34,6 +34,14 @@ void check_packet_counts(const std::vector<Layer>& layers, const Settings& setti
   }
 }
 
+/// The parameters of the embedding or of a layer, whichever has most.
+uint64_t largest_part(const Architecture& model) {
+  uint64_t largest = model.embedding_parameters();
+  for (const LayerShape& layer : model.layers)
+    largest = std::max(largest, layer.dense_parameters(model.hidden) + layer.expert_parameters(model.hidden));
+  return largest;
+}
+
 }  // namespace
 
 std::vector<std::string> gpu_names() {
@@ -82,6 +90,14 @@ std::string Models::resolve(const std::string& name, const Field& named_at) cons
   return *model;
 }
 
+const Architecture& Models::architecture(const std::string& model) const {
+  return transformers_.at(model);
+}
+
+GpuFigures Models::gpu() const {
+  return gpu_figures(experiment_.settings.cluster.gpu, experiment_.written["cluster.gpu"]);
+}
+
 const std::vector<Layer>& Models::layers_of(const std::string& model, const Field& named_at) const {
   if (const auto own = own_.find(model); own != own_.end()) return own->second;
   const auto& by_gpu = built_in_profiles().at(model);
@@ -97,16 +113,13 @@ const std::vector<Layer>& Models::layers_of(const std::string& model, const Fiel
 std::shared_ptr<const Recipe> Models::recipe(const std::string& model, uint32_t gpus, const Field& job,
                                              const LayoutSettings* layout) {
   const Settings& settings = experiment_.settings;
-  if (const auto transformer = transformers_.find(model); transformer != transformers_.end()) {
+  if (is_transformer(model)) {
     std::shared_ptr<const Recipe>& recipe = transformer_recipes_[{model, gpus, layout}];
     if (!recipe) {
-      const Architecture& shape = transformer->second;
-      const uint64_t largest = std::max(shape.embedding_parameters(),
-                                        shape.dense_layer_parameters() + shape.expert_layer_parameters());
-      check_packet_counts({{.elements = largest / 2}}, settings, job);
-      recipe =
-          set_up_transformer_job(shape, gpu_figures(settings.cluster.gpu, experiment_.written["cluster.gpu"]),
-                                 gpus, layout != nullptr ? *layout : LayoutSettings(), settings.cluster, job);
+      const Architecture& shape = architecture(model);
+      check_packet_counts({{.elements = largest_part(shape) / 2}}, settings, job);
+      recipe = set_up_transformer_job(shape, gpu(), gpus, layout != nullptr ? *layout : LayoutSettings(),
+                                      settings, job);
     }
     return recipe;
   }

@@ -11,6 +11,7 @@
 #include "experiment/experiment.hpp"
 #include "training/data_parallel.hpp"
 #include "transformer/architecture.hpp"
+#include "transformer/gpu.hpp"
 
 namespace trainyard {
 
@@ -30,6 +31,12 @@ class Models {
 
   /// For a model that `find` gave.
   bool is_transformer(const std::string& model) const { return transformers_.contains(model); }
+
+  /// Of a transformer that `find` gave.
+  const Architecture& architecture(const std::string& model) const;
+
+  /// The figures of the experiment's GPU; refused if it has none.
+  GpuFigures gpu() const;
 
   /// The model that `name` means, which may be an alias or in other letter case.
   std::optional<std::string> find(const std::string& name) const;
