@@ -6,6 +6,9 @@
 #include "experiment/wording.hpp"
 #include "session/choices.hpp"
 #include "transformer/gpu.hpp"
+#include "transformer/shapes.hpp"
+#include "workload/models.hpp"
+#include "workload/profile_scaling.hpp"
 #include "workload/profiles.hpp"
 
 namespace trainyard {
@@ -16,13 +19,15 @@ std::string plain(std::string markdown) {
   return markdown;
 }
 
-void print_models() {
-  Rows rows = {{"model", "cluster.gpu", "layers", "elements", "iteration"}};
-  for (const auto& [model, by_gpu] : built_in_profiles())
-    for (const auto& [gpu, layers] : by_gpu) {
-      const auto recipe = data_parallel_recipe(layers);
-      rows.push_back({model, gpu, grouped(layers.size()), grouped(recipe->facts().parameters),
-                      readable_seconds(recipe->ideal_time(1).seconds())});
+void print_profiles() {
+  Rows rows = {{"model", "cluster.gpu", "layers", "elements", "iteration", "scaled from"}};
+  for (const auto& built_in : built_in_profiles())
+    for (const std::string& gpu : gpu_names()) {
+      const ProfileOnGpu profile = profile_on_gpu(built_in.first, {.name = gpu}).value();
+      const auto recipe = data_parallel_recipe(profile.layers);
+      rows.push_back({built_in.first, gpu, grouped(profile.layers.size()),
+                      grouped(recipe->facts().parameters), readable_seconds(recipe->ideal_time(1).seconds()),
+                      std::string(profile.scaled_from)});
     }
   print_table(rows);
   std::vector<std::string> aliases;
@@ -30,8 +35,28 @@ void print_models() {
     aliases.push_back(fmt::format("{} for {}", alias, model));
   fmt::print(
       "\nIterations are on the ideal network. Other names: {}.\n"
+      "A scaled profile is an estimate, at the batch size of the GPU that it was measured on.\n"
       "The v100 and a100 figures were measured by Chen-Yu Ho for SwitchML-omnetpp.\n",
       listed(aliases, "and"));
+}
+
+void print_shapes() {
+  Rows rows = {{"transformer", "layers", "hidden", "experts", "parameters", "sequence_length"}};
+  for (const std::string& name : built_in_shape_names()) {
+    const Architecture& model = built_in_shape(name);
+    rows.push_back({name, grouped(model.layers.size()), grouped(model.hidden),
+                    model.experts() > 0 ? grouped(model.experts()) : "", grouped(model.parameters()),
+                    grouped(model.sequence_length)});
+  }
+  print_table(rows);
+  fmt::print(
+      "\nA transformer's times follow from its layout and from the figures of `trainyard list gpus`.\n");
+}
+
+void print_models() {
+  print_profiles();
+  fmt::print("\n");
+  print_shapes();
 }
 
 void print_gpus() {
@@ -41,8 +66,7 @@ void print_gpus() {
                     fmt::format("{}GiB", gpu.figures.memory.count >> 30),
                     fmt::format("{}GB/s", gpu.figures.memory_bandwidth.bits_per_second / 8e9)});
   print_table(rows);
-  fmt::print(
-      "\nThese are for transformers. `trainyard list models` shows the GPUs of the measured models.\n");
+  fmt::print("\nTransformers run on these. `trainyard list models` shows the GPUs of the other models.\n");
 }
 
 void print_keys(const std::string& prefix) {

@@ -35,6 +35,9 @@ const std::vector<std::vector<const char*>>& names() {
       {"zero"},
       {"global_batch"},
       {"micro_batch"},
+      {"context"},
+      {"precision"},
+      {"recompute"},
   };
   return by_field;
 }

@@ -33,7 +33,10 @@ enum class TraceField : uint8_t {
   expert,
   zero,
   global_batch,
-  micro_batch
+  micro_batch,
+  context,
+  precision,
+  recompute
 };
 
 /// The name of a field in `columns`.
@@ -57,7 +60,7 @@ class Columns {
   }
 
  private:
-  std::array<std::optional<size_t>, static_cast<size_t>(TraceField::micro_batch) + 1> columns_;
+  std::array<std::optional<size_t>, static_cast<size_t>(TraceField::recompute) + 1> columns_;
 };
 
 /// The error for a table that has no column for `field`.

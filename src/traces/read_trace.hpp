@@ -32,6 +32,8 @@ struct TraceOptions {
   std::map<std::string, std::vector<std::string>> filter;  ///< A column, and the values to keep.
 };
 
+enum class RowRecompute : uint8_t { none, selective, full };
+
 /// What a row says of how its transformer is split.
 struct RowLayout {
   std::optional<uint32_t> tensor;
@@ -41,6 +43,9 @@ struct RowLayout {
   std::optional<uint32_t> zero;
   std::optional<uint32_t> global_batch;
   std::optional<uint32_t> micro_batch;
+  std::optional<uint32_t> context;
+  std::optional<bool> is_fp8;
+  std::optional<RowRecompute> recompute;
 
   auto operator<=>(const RowLayout&) const = default;
 };

@@ -1,5 +1,7 @@
+#include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "traces/columns.hpp"
@@ -151,7 +153,8 @@ class TableTrace {
     for (const TraceField field :
          {TraceField::model, TraceField::time_limit, TraceField::group, TraceField::partition,
           TraceField::gpu_type, TraceField::tensor, TraceField::pipeline, TraceField::virtual_stages,
-          TraceField::expert, TraceField::zero, TraceField::global_batch, TraceField::micro_batch})
+          TraceField::expert, TraceField::zero, TraceField::global_batch, TraceField::micro_batch,
+          TraceField::context, TraceField::precision, TraceField::recompute})
       tell(field, title(field));
   }
 
@@ -195,6 +198,31 @@ class TableTrace {
     return static_cast<uint64_t>(value);
   }
 
+  std::optional<bool> is_fp8() const {
+    if (!has(TraceField::precision)) return {};
+    const std::string word = absl::AsciiStrToLower(text(TraceField::precision));
+    if (is_missing(word)) return {};
+    if (word != "bf16" && word != "fp8")
+      throw table_.bad_cell(*columns_[TraceField::precision],
+                            "is not bf16 or fp8; correct it, or leave it empty");
+    return word == "fp8";
+  }
+
+  std::optional<RowRecompute> recompute() const {
+    if (!has(TraceField::recompute)) return {};
+    const std::string word = absl::AsciiStrToLower(text(TraceField::recompute));
+    const auto is_among = [&](std::initializer_list<std::string_view> words) {
+      return std::ranges::count(words, word) > 0;
+    };
+    // In this column "none" is an answer, and not a missing value.
+    if (is_among({"false", "no", "off", "0", "none"})) return RowRecompute::none;
+    if (is_among({"true", "yes", "on", "1", "full"})) return RowRecompute::full;
+    if (word == "selective") return RowRecompute::selective;
+    if (is_missing(word)) return {};
+    throw table_.bad_cell(*columns_[TraceField::recompute],
+                          "is not true, false or selective; correct it, or leave it empty");
+  }
+
   RowLayout layout() const {
     const auto cell = [this](TraceField field) -> std::optional<uint32_t> {
       if (!has(field) || is_missing(table_.cell(*columns_[field]))) return {};
@@ -203,9 +231,16 @@ class TableTrace {
         throw table_.bad_cell(*columns_[field], "is below 1; correct it, or leave it empty");
       return static_cast<uint32_t>(value);
     };
-    return {cell(TraceField::tensor),     cell(TraceField::pipeline), cell(TraceField::virtual_stages),
-            cell(TraceField::expert),     cell(TraceField::zero),     cell(TraceField::global_batch),
-            cell(TraceField::micro_batch)};
+    return {cell(TraceField::tensor),
+            cell(TraceField::pipeline),
+            cell(TraceField::virtual_stages),
+            cell(TraceField::expert),
+            cell(TraceField::zero),
+            cell(TraceField::global_batch),
+            cell(TraceField::micro_batch),
+            cell(TraceField::context),
+            is_fp8(),
+            recompute()};
   }
 
   void read_row() {

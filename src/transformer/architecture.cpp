@@ -37,7 +37,8 @@ uint64_t Architecture::head_parameters(bool own_matrix) const {
 
 uint64_t Architecture::parameters() const {
   uint64_t sum = embedding_parameters() + head_parameters(!tied_embeddings);
-  for (const LayerShape& layer : layers) sum += layer.dense_parameters(hidden) + layer.expert_parameters(hidden);
+  for (const LayerShape& layer : layers)
+    sum += layer.dense_parameters(hidden) + layer.expert_parameters(hidden);
   return sum;
 }
 

@@ -16,7 +16,7 @@ struct AttentionShape {
   uint64_t kv_rank = 0;
   uint64_t shared_key_size = 0;  ///< The rotary part of a key, which all heads share.
 
-  uint64_t window = 0;  ///< How far back a token sees; 0 for all the way.
+  uint64_t window = 0;      ///< How far back a token sees; 0 for all the way.
   bool is_chunked = false;  ///< The window does not slide: a token sees back to the start of its chunk.
 
   uint64_t query_width() const { return heads * head_size; }
@@ -31,7 +31,7 @@ struct AttentionShape {
 };
 
 struct MlpShape {
-  uint64_t width = 0;    ///< Of the part that every token passes: a dense MLP, or all shared experts. May be 0.
+  uint64_t width = 0;  ///< Of the part that every token passes: a dense MLP, or all shared experts. May be 0.
   uint64_t experts = 0;  ///< The routed ones.
   uint64_t experts_per_token = 0;
   uint64_t expert_width = 0;
@@ -46,12 +46,13 @@ struct MlpShape {
 struct LayerShape {
   AttentionShape attention;
   MlpShape mlp;
-  uint64_t norms = 2;  ///< Over the hidden size.
+  uint64_t norms = 2;        ///< Over the hidden size.
   bool is_parallel = false;  ///< Attention and the MLP read the same input, and their outputs are added.
 
   // Parameters that are counted, and cost no time of their own.
-  uint64_t small_parameters = 0;  ///< The norms' and all other vectors, such as biases, outside routed experts.
-  uint64_t expert_biases = 0;     ///< Of one routed expert.
+  uint64_t small_parameters =
+      0;                       ///< The norms' and all other vectors, such as biases, outside routed experts.
+  uint64_t expert_biases = 0;  ///< Of one routed expert.
 
   /// With the router and shared experts, and without the routed ones.
   uint64_t dense_parameters(uint64_t hidden) const;

@@ -21,7 +21,7 @@ constexpr size_t max_config_bytes = 1 << 20;
 constexpr double max_config_parameters = 1e15;
 
 Field config_of_shape(const std::string& name, const Place& named_at) {
-  const std::vector<std::string> names = built_in_shape_names();
+  const std::vector<std::string>& names = built_in_shape_names();
   if (std::ranges::count(names, name) == 0)
     throw InputError(named_at,
                      fmt::format("{} is not a built-in shape, and no such file exists either; did you "

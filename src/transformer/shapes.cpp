@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <map>
 #include <stdexcept>
 #include <string_view>
 
@@ -63,10 +64,13 @@ constexpr BuiltInShape built_in_shapes[] = {
 
 }  // namespace
 
-std::vector<std::string> built_in_shape_names() {
-  std::vector<std::string> names;
-  for (const BuiltInShape& shape : built_in_shapes) names.emplace_back(shape.name);
-  return names;
+const std::vector<std::string>& built_in_shape_names() {
+  static const std::vector<std::string> all = [] {
+    std::vector<std::string> names;
+    for (const BuiltInShape& shape : built_in_shapes) names.emplace_back(shape.name);
+    return names;
+  }();
+  return all;
 }
 
 Field built_in_config(const std::string& name) {
@@ -80,9 +84,15 @@ Field built_in_config(const std::string& name) {
   return Field(parse_yaml(keys, {name}, false));
 }
 
-Architecture built_in_shape(const std::string& name) {
-  InputFiles none;
-  return read_architecture({TransformerConfig{.keys = built_in_config(name)}}, none);
+const Architecture& built_in_shape(const std::string& name) {
+  static const std::map<std::string, Architecture> all = [] {
+    std::map<std::string, Architecture> shapes;
+    InputFiles none;
+    for (const std::string& each : built_in_shape_names())
+      shapes[each] = read_architecture({TransformerConfig{.shape = each}}, none);
+    return shapes;
+  }();
+  return all.at(name);
 }
 
 }  // namespace trainyard

@@ -8,6 +8,8 @@
 #include "experiment/wording.hpp"
 #include "transformer/config.hpp"
 #include "transformer/job_setup.hpp"
+#include "transformer/shapes.hpp"
+#include "workload/profile_scaling.hpp"
 #include "workload/profiles.hpp"
 
 namespace trainyard {
@@ -72,12 +74,34 @@ std::vector<std::string> Models::names() const {
   for (const auto& model : experiment_.models) names.push_back(model.first);
   for (const auto& model : built_in_profiles())
     if (!experiment_.models.contains(model.first)) names.push_back(model.first);
+  for (const std::string& shape : built_in_shape_names())
+    if (!experiment_.models.contains(shape)) names.push_back(shape);
   return names;
+}
+
+std::vector<std::string> Models::scaling_warnings() const {
+  std::vector<std::string> warnings;
+  for (const auto& [source, models] : scaled_models_)
+    warnings.push_back(experiment_.written["cluster.gpu"].describe(fmt::format(
+        "the times of {} are scaled from the {}, by a factor of {:.3g}, and are only an estimate "
+        "for the GPU {}",
+        listed(models, "and"), source.first, source.second, quote(experiment_.settings.cluster.gpu.name))));
+  return warnings;
+}
+
+bool Models::is_transformer(const std::string& model) const {
+  return transformers_.contains(model) || is_built_in_shape(model);
+}
+
+bool Models::is_built_in_shape(const std::string& model) const {
+  return !experiment_.models.contains(model) && std::ranges::count(built_in_shape_names(), model) > 0;
 }
 
 std::optional<std::string> Models::find(const std::string& name) const {
   for (const std::string& spelling : {name, lower_case(name)}) {
-    if (experiment_.models.contains(spelling) || built_in_profiles().contains(spelling)) return spelling;
+    if (experiment_.models.contains(spelling) || built_in_profiles().contains(spelling) ||
+        is_built_in_shape(spelling))
+      return spelling;
     if (const auto alias = model_aliases().find(spelling); alias != model_aliases().end())
       return alias->second;
   }
@@ -91,23 +115,27 @@ std::string Models::resolve(const std::string& name, const Field& named_at) cons
 }
 
 const Architecture& Models::architecture(const std::string& model) const {
-  return transformers_.at(model);
+  return is_built_in_shape(model) ? built_in_shape(model) : transformers_.at(model);
 }
 
 GpuFigures Models::gpu() const {
   return gpu_figures(experiment_.settings.cluster.gpu, experiment_.written["cluster.gpu"]);
 }
 
-const std::vector<Layer>& Models::layers_of(const std::string& model, const Field& named_at) const {
-  if (const auto own = own_.find(model); own != own_.end()) return own->second;
-  const auto& by_gpu = built_in_profiles().at(model);
-  const std::string& gpu = experiment_.settings.cluster.gpu.name;
-  if (const auto profile = by_gpu.find(gpu); profile != by_gpu.end()) return profile->second;
-  std::vector<std::string> gpus;
-  gpus.reserve(by_gpu.size());
-  for (const auto& profile : by_gpu) gpus.push_back(profile.first);
-  named_at.refuse(fmt::format("the model '{}' has no profile for the GPU {}; set cluster.gpu to {}", model,
-                              quote(gpu), listed(gpus, "or")));
+std::shared_ptr<const Recipe> Models::profile_recipe(const std::string& model, const Field& named_at) {
+  const Settings& settings = experiment_.settings;
+  const auto own = own_.find(model);
+  std::optional<ProfileOnGpu> profile =
+      own != own_.end() ? ProfileOnGpu{own->second} : profile_on_gpu(model, settings.cluster.gpu);
+  if (!profile)
+    named_at.refuse(
+        fmt::format("the model '{}' has no profile for the GPU {}; to scale one, give cluster.gpu "
+                    "its tflops and memory_bandwidth, or set it to {}",
+                    model, quote(settings.cluster.gpu.name), listed(gpu_names(), "or")));
+  check_packet_counts(profile->layers, settings, named_at);
+  if (!profile->scaled_from.empty())
+    scaled_models_[{profile->scaled_from, profile->time_factor}].push_back(quote(model));
+  return data_parallel_recipe(std::move(profile->layers), profile->scaled_from);
 }
 
 std::shared_ptr<const Recipe> Models::recipe(const std::string& model, uint32_t gpus, const Field& job,
@@ -124,12 +152,7 @@ std::shared_ptr<const Recipe> Models::recipe(const std::string& model, uint32_t 
     return recipe;
   }
   std::shared_ptr<const Recipe>& recipe = recipes_[model];
-  if (!recipe) {
-    const Field named_at = job["model"].given() ? job["model"] : job;
-    const std::vector<Layer>& layers = layers_of(model, named_at);
-    check_packet_counts(layers, settings, named_at);
-    recipe = data_parallel_recipe(layers);
-  }
+  if (!recipe) recipe = profile_recipe(model, job["model"].given() ? job["model"] : job);
   return recipe;
 }
 

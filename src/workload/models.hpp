@@ -29,8 +29,14 @@ class Models {
   /// About the files that were read.
   const std::vector<std::string>& warnings() const { return warnings_; }
 
+  /// About the built-in profiles that `recipe` has had to scale from another GPU.
+  std::vector<std::string> scaling_warnings() const;
+
   /// For a model that `find` gave.
-  bool is_transformer(const std::string& model) const { return transformers_.contains(model); }
+  bool is_transformer(const std::string& model) const;
+
+  /// The same: whether it is a transformer that the experiment does not define.
+  bool is_built_in_shape(const std::string& model) const;
 
   /// Of a transformer that `find` gave.
   const Architecture& architecture(const std::string& model) const;
@@ -50,13 +56,15 @@ class Models {
                                        const LayoutSettings* layout = nullptr);
 
  private:
-  const std::vector<Layer>& layers_of(const std::string& model, const Field& named_at) const;
+  std::shared_ptr<const Recipe> profile_recipe(const std::string& model, const Field& named_at);
 
   const Experiment& experiment_;
   std::vector<std::string> warnings_;
   std::map<std::string, std::vector<Layer>> own_;
   std::map<std::string, Architecture> transformers_;
   std::map<std::string, std::shared_ptr<const Recipe>> recipes_;
+  /// By the GPU that they were measured on, and the factor of their times.
+  std::map<std::pair<std::string_view, double>, std::vector<std::string>> scaled_models_;
   std::map<std::tuple<std::string, uint32_t, const LayoutSettings*>, std::shared_ptr<const Recipe>>
       transformer_recipes_;
 };

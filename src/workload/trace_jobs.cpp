@@ -105,6 +105,7 @@ class Replay {
     for (const TraceRow& row : rows) choices_.try_emplace(row.model);
     std::vector<std::string> unknown;
     std::vector<std::string> defaulted;
+    std::vector<std::string> passed_over;
     for (auto& [name, choice] : choices_) {
       const auto mapped = settings_.model_map.find(name);
       const bool is_mapped = mapped != settings_.model_map.end();
@@ -114,11 +115,14 @@ class Replay {
                                       : name;
       } else if (is_mapped) {
         choice = choose(mapped->second, field_["model_map"][name]);
-      } else if (draft_.models.find(name)) {
+      } else if (is_known(name)) {
         choice = choose(name, field_["path"]);
       } else if (settings_.default_model) {
         choice = choose(*settings_.default_model, field_["default_model"]);
-        if (!name.empty()) defaulted.push_back(quote(name));
+        if (draft_.models.find(name))
+          passed_over.push_back(quote(name));
+        else if (!name.empty())
+          defaulted.push_back(quote(name));
       } else {
         unknown.push_back(name.empty() ? "(none)" : quote(name));
       }
@@ -130,6 +134,17 @@ class Replay {
                       "The known ones are {}",
                       abridged(unknown), listed(draft_.models.names(), "and")));
     if (!defaulted.empty()) warn("default_model", "this runs for the unknown models " + abridged(defaulted));
+    if (!passed_over.empty())
+      warn("default_model", "this runs for " + abridged(passed_over) +
+                                "; to train a built-in transformer instead, name it in layouts or model_map");
+  }
+
+  /// Few built-in transformers run without a layout, so a default model goes before one that has none.
+  bool is_known(const std::string& name) const {
+    const std::optional<std::string> model = draft_.models.find(name);
+    if (!model) return false;
+    if (!settings_.default_model || !draft_.models.is_built_in_shape(*model)) return true;
+    return layouts_.names(*model) || draft_.models.find(*settings_.default_model) == model;
   }
 
   static std::string abridged(std::vector<std::string> names) {

@@ -1,5 +1,7 @@
 #include "workload/trace_layouts.hpp"
 
+#include <algorithm>
+
 namespace trainyard {
 namespace {
 
@@ -10,9 +12,15 @@ LayoutSettings with_cells(LayoutSettings layout, const RowLayout& cells) {
   split.virtual_stages = cells.virtual_stages.value_or(split.virtual_stages);
   split.expert = cells.expert.value_or(split.expert);
   split.zero = cells.zero.value_or(split.zero);
+  split.context = cells.context.value_or(split.context);
   layout.parallelism = split;
   if (cells.global_batch) layout.global_batch = *cells.global_batch;
   if (cells.micro_batch) layout.micro_batch = *cells.micro_batch;
+  if (cells.is_fp8) layout.precision = *cells.is_fp8 ? Precision::fp8 : Precision::bf16;
+  if (cells.recompute)
+    layout.recompute = cells.recompute == RowRecompute::full        ? Recompute::full
+                       : cells.recompute == RowRecompute::selective ? Recompute::selective
+                                                                    : Recompute::none;
   return layout;
 }
 
@@ -39,6 +47,10 @@ const LayoutSettings* TraceLayouts::of(const std::string& model, uint32_t gpus, 
   const auto [known, is_new] = layouts_.try_emplace({entry, cells});
   if (is_new) known->second = with_cells(found ? entries_[entry].layout : LayoutSettings(), cells);
   return &known->second;
+}
+
+bool TraceLayouts::names(const std::string& model) const {
+  return std::ranges::count(models_, model) > 0;
 }
 
 std::vector<Field> TraceLayouts::unused() const {

@@ -17,6 +17,9 @@ class TraceLayouts {
   /// Null for plain data parallelism. Jobs that are split alike get the same one.
   const LayoutSettings* of(const std::string& model, uint32_t gpus, const RowLayout& cells);
 
+  /// Whether an entry is for `model` by name.
+  bool names(const std::string& model) const;
+
   /// The entries that have suited no job so far.
   std::vector<Field> unused() const;
 

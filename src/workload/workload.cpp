@@ -70,6 +70,9 @@ bool warn_of_unused_layout(WorkloadDraft& draft, const LayoutSettings& layout, c
   if (layout.global_batch) keys.emplace_back("global_batch");
   if (layout.micro_batch) keys.emplace_back("micro_batch");
   if (layout.recompute) keys.emplace_back("recompute");
+  if (layout.precision) keys.emplace_back("precision");
+  if (layout.gradients) keys.emplace_back("gradients");
+  if (layout.expert_imbalance) keys.emplace_back("expert_imbalance");
   if (layout.ignore_memory) keys.emplace_back("ignore_memory");
   if (layout.parallelism) keys.emplace_back("parallelism");
   if (keys.empty()) return false;
@@ -101,6 +104,8 @@ Workload build_workload(const Experiment& experiment, InputFiles& files, const W
   add_listed_jobs(draft);
   add_generated_jobs(draft);
   if (experiment.workload.trace) add_trace_jobs(draft, *experiment.workload.trace);
+  for (std::string& warning : draft.models.scaling_warnings())
+    draft.workload.warnings.push_back(std::move(warning));
 
   std::vector<Job>& jobs = draft.workload.jobs;
   if (std::all_of(jobs.begin(), jobs.end(), [](const Job& job) { return job.background; }))

@@ -18,9 +18,11 @@ void check_job(const Field& field, JobSettings& job) {
   if (job.iterations && job.duration) field["duration"].refuse("give 'iterations' or 'duration', not both");
   if (job.iterations && !job.model)
     field["iterations"].refuse("only a job with a 'model' has iterations; add one, or give a 'duration'");
-  if (!job.iterations && !job.duration && !job.background)
+  if (job.iterations || job.duration || job.background) return;
+  if (!job.model || !job.measured_iteration)
     field.refuse(job.model ? "'iterations' is missing; add it, or a 'duration'"
                            : "give a 'model' and 'iterations', or a 'duration'");
+  job.iterations = 1;
 }
 
 Type<JobSettings> job_type() {
