@@ -109,4 +109,5 @@ def test_a_lone_job_whose_members_drift_apart_follows_packets(trainyard, algorit
     experiment = {"cluster": {"racks": 4, "workers_per_rack": 2}, "collective": {"algorithm": algorithm},
                   "models": {"m": {"layers": [{"elements": 400_000}]}},
                   "workload": {"jobs": [{"model": "m", "workers": [0, 2, 3, 5, 6, 7], "iterations": 10}]}}
-    assert run_times(trainyard, experiment, "flow") == pytest.approx(run_times(trainyard, experiment, "packet"), rel=0.04)
+    packets = run_times(trainyard, experiment, "packet")
+    assert run_times(trainyard, experiment, "flow") == pytest.approx(packets, rel=0.04)

@@ -1,4 +1,7 @@
-"""The gain of a run's islands from more cores: measured up to this machine's, and projected to 64. Run it on an idle machine."""
+"""The gain of a run's islands from more cores: measured up to this machine's, and projected to 64.
+
+Run it on an idle machine.
+"""
 
 import os
 import statistics
