@@ -21,9 +21,9 @@ struct LinkSettings {
 };
 
 struct IntraWorkerSettings {
-  std::optional<Bandwidth> bandwidth;  ///< Per GPU and direction; absent means free.
-  Time latency;                        ///< Per step of a ring among a worker's GPUs.
-  Time startup;                        ///< Of each of NCCL's collectives.
+  std::optional<Bandwidth> bandwidth;      ///< Per GPU and direction; absent means free.
+  Time latency;                            ///< Per step of a ring among a worker's GPUs.
+  Time startup;                            ///< Of each of NCCL's collectives.
   std::optional<double> sharp_efficiency;  ///< Absent if NVLink's switches cannot add.
 };
 

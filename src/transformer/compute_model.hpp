@@ -1,7 +1,7 @@
 #pragma once
 
 #include "transformer/gpu.hpp"
-#include "transformer/layout.hpp"
+#include "transformer/local_shape.hpp"
 
 namespace trainyard {
 
@@ -9,20 +9,43 @@ namespace trainyard {
 struct PartCost {
   Time forward;
   Time backward;
+  Time forward_products;     ///< The part of `forward` that a tensor collective can run beside.
   double forward_flops = 0;  ///< Backward counts as twice as many.
 };
 
-/// A layer is its attention and then its MLP.
-struct PartCosts {
-  PartCost embedding;
-  PartCost attention;
-  PartCost mlp;
-  PartCost head;
+struct LayerCost {
+  PartCost projections;  ///< All of attention but its core.
+  PartCost core;         ///< From queries, keys and values to their result.
+  PartCost mlp;          ///< All of the MLP but the routed experts.
+  PartCost experts;
+  Time cheap_forward;  ///< Of the norms and the activation, which the others include.
+  Time launch;         ///< What the host needs to launch its forward.
 };
 
-PartCosts part_costs(const Architecture& model, const Layout& layout, const GpuFigures& gpu);
+/// The times of a model's kernels. docs/transformer-accuracy.md has the formulas. The arguments must outlive
+/// it.
+class ComputeModel {
+ public:
+  ComputeModel(const Architecture& model, const Layout& layout, const GpuFigures& gpu)
+      : model_(model), layout_(layout), gpu_(gpu), shape_(model, layout) {}
 
-/// One step of mixed-precision Adam.
-Time update_time(double parameters, const GpuFigures& gpu);
+  PartCost embedding() const;
+  LayerCost layer(const LayerShape& layer) const;
+  PartCost head() const;
+
+  /// One step of mixed-precision Adam, and what the framework does between iterations.
+  Time update(double parameters) const;
+
+ private:
+  PartCost projections(const LayerShape& layer) const;
+  PartCost core(const AttentionShape& attention) const;
+  PartCost mlp(const LayerShape& layer) const;
+  PartCost experts(const MlpShape& mlp) const;
+
+  const Architecture& model_;
+  const Layout& layout_;
+  const GpuFigures& gpu_;
+  LocalShape shape_;
+};
 
 }  // namespace trainyard

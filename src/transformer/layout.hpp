@@ -18,8 +18,8 @@ struct Copies {
   uint64_t shards = 1;  ///< So many neighbours share what `zero` shards.
 };
 
-/// How a job splits its model and its batch. Members are named as their keys. GPUs are numbered through a tensor
-/// group first, then a context group, then the replicas, then the stages.
+/// How a job splits its model and its batch. Members are named as their keys. GPUs are numbered through a
+/// tensor group first, then a context group, then the replicas, then the stages.
 struct Layout {
   uint64_t gpus = 1;
   uint64_t global_batch = 1;
@@ -64,6 +64,15 @@ struct Layout {
   bool deals_experts() const { return expert > 1 || gpus_per_expert() != tensor; }
 
   double gradient_bytes() const { return gradients == GradientType::fp32 ? 4 : bytes_per_value; }
+
+  /// The job's GPUs on each worker must be a multiple of this.
+  uint32_t gpu_group(uint32_t gpus_per_worker) const {
+    return static_cast<uint32_t>(tensor <= gpus_per_worker ? tensor
+                                                           : std::gcd<uint64_t>(tensor, gpus_per_worker));
+  }
+
+  /// The most neighbouring GPUs, up to `most`, that are whole groups which talk in every layer.
+  uint64_t gpu_block(uint64_t most) const;
 
   Copies dense_copies() const { return copies(tensor); }
   Copies expert_copies() const { return copies(gpus_per_expert() * expert); }

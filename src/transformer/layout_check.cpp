@@ -52,7 +52,7 @@ std::string changes(const Layout& from, const Layout& to) {
   };
   for (const NumberKey& key : number_keys) add(key.name, from.*key.member, to.*key.member);
   add("parallelism.zero", from.zero, to.zero);
-  add("recompute", from.recompute, to.recompute);
+  add("recompute", from.recompute == Recompute::full, to.recompute == Recompute::full);
   return text;
 }
 
@@ -64,6 +64,11 @@ std::vector<uint64_t> divisors(uint64_t whole, uint64_t most, uint64_t also = 1)
   return found;
 }
 
+/// The largest divisor of `whole` up to `most`.
+uint64_t divisor_up_to(uint64_t whole, uint64_t most) {
+  return divisors(whole, most).back();
+}
+
 /// The multiples of `unit` next below and above `value`, or itself if it is one.
 std::vector<uint64_t> multiples_around(uint64_t value, uint64_t unit) {
   const uint64_t below = value / unit * unit;
@@ -71,16 +76,58 @@ std::vector<uint64_t> multiples_around(uint64_t value, uint64_t unit) {
   return below == 0 ? std::vector{unit} : std::vector{below, below + unit};
 }
 
+/// The fewest GPUs that hold one set of experts.
+uint64_t expert_group_gpus(const Layout& layout) {
+  return layout.expert * std::max<uint64_t>(layout.expert_tensor, 1);
+}
+
 /// Judges layouts of one model on one cluster.
 class Judge {
  public:
   Judge(const Architecture& model, const GpuFigures& gpu, const ClusterSettings& cluster)
-      : model_(model), gpu_(gpu), cluster_(cluster) {}
+      : model_(model), gpu_(gpu), cluster_(cluster), layers_(model.layers.size()), experts_(model.experts()) {
+    for (const LayerShape& layer : model.layers) {
+      heads_ = std::gcd(heads_, layer.attention.heads);
+      kv_heads_ = std::gcd(kv_heads_, layer.attention.kv_heads);
+    }
+  }
 
   std::optional<std::string> fault(const Layout& layout) const {
+    if (auto found = option_fault(layout)) return found;
     if (auto found = split_fault(layout)) return found;
     if (auto found = batch_fault(layout)) return found;
     return memory_fault(layout);
+  }
+
+  /// A fault that the search for a near layout would not mend. It comes with its own fix.
+  std::optional<std::string> option_fault(const Layout& layout) const {
+    if (layout.precision == Precision::fp8 && gpu_.fp8_speedup == 0)
+      return "its GPU has no FP8. Use precision: bf16, or a newer GPU";
+    if (model_.sequence_length % layout.context != 0)
+      return fmt::format("context {} does not divide sequences of {} tokens. Use parallelism.context: {}",
+                         layout.context, model_.sequence_length,
+                         divisor_up_to(model_.sequence_length, layout.context));
+    if (layout.expert_tensor > 0 && experts_ == 0)
+      return "expert_tensor needs a model with experts. Remove it";
+    if (layout.expert_tensor > 0 && layout.tensor % layout.expert_tensor != 0)
+      return fmt::format("expert_tensor {} does not divide tensor {}. Use parallelism.expert_tensor: {}",
+                         layout.expert_tensor, layout.tensor,
+                         divisor_up_to(layout.tensor, layout.expert_tensor));
+    if (layout.shard_group > 0 && layout.zero == 0)
+      return "shard_group has nothing to shard. Remove it, or set parallelism.zero to 1, 2 or 3";
+    if (const uint64_t copies = layout.stage_gpus() / layout.tensor;
+        layout.shard_group > 0 && copies % layout.shard_group != 0)
+      return fmt::format(
+          "shard_group {} does not divide the {} copies of each weight. Use parallelism.shard_group: {}",
+          layout.shard_group, copies, divisor_up_to(copies, layout.shard_group));
+    const std::vector<uint64_t>& given = layout.layers_per_stage;
+    if (!given.empty() &&
+        (given.size() != layout.pieces() || std::reduce(given.begin(), given.end()) != layers_))
+      return fmt::format(
+          "layers_per_stage deals {} layers to {} chunks. Give {} numbers, one for each virtual stage "
+          "of each stage, that add up to the model's {} layers",
+          std::reduce(given.begin(), given.end()), given.size(), layout.pieces(), layers_);
+    return std::nullopt;
   }
 
   std::string advice(const Layout& wanted) const {
@@ -103,37 +150,39 @@ class Judge {
 
  private:
   bool works(const Layout& layout) const {
-    const uint64_t usable = cluster_.gpus_per_worker / layout.tensor * layout.tensor * cluster_.workers();
+    const uint64_t group = layout.gpu_group(cluster_.gpus_per_worker);
+    const uint64_t usable = cluster_.gpus_per_worker / group * group * cluster_.workers();
     return layout.gpus <= usable && !fault(layout);
   }
 
   std::optional<std::string> split_fault(const Layout& layout) const {
-    if (layout.tensor > cluster_.gpus_per_worker)
-      return fmt::format("a tensor group of {} does not fit in a worker of {} GPUs", layout.tensor,
-                         cluster_.gpus_per_worker);
-    if (model_.heads % layout.tensor != 0)
-      return fmt::format("tensor {} does not divide the model's {} heads", layout.tensor, model_.heads);
-    if (model_.kv_heads % layout.tensor != 0)
+    if (heads_ % layout.tensor != 0)
+      return fmt::format("tensor {} does not divide the model's {} heads", layout.tensor, heads_);
+    if (kv_heads_ % layout.tensor != 0)
       return fmt::format("tensor {} does not divide the model's {} key-value heads", layout.tensor,
-                         model_.kv_heads);
+                         kv_heads_);
     if (layout.virtual_stages > 1 && layout.pipeline == 1)
       return "virtual stages need a pipeline of two or more";
-    if (layout.pieces() > model_.layers)
+    // The embedding and the head may each have a piece to themselves.
+    if (layout.pieces() > layers_ + 2)
       return fmt::format("pipeline {} with {} virtual stages needs at least {} layers, and the model has {}",
-                         layout.pipeline, layout.virtual_stages, layout.pieces(), model_.layers);
-    if (layout.expert > 1 && model_.experts == 0) return "expert parallelism needs a model with experts";
-    if (model_.experts % layout.expert != 0)
-      return fmt::format("expert {} does not divide the model's {} experts", layout.expert, model_.experts);
+                         layout.pipeline, layout.virtual_stages, layout.pieces() - 2, layers_);
+    if (layout.expert > 1 && experts_ == 0) return "expert parallelism needs a model with experts";
+    if (experts_ % layout.expert != 0)
+      return fmt::format("expert {} does not divide the model's {} experts", layout.expert, experts_);
     return std::nullopt;
   }
 
   static std::optional<std::string> batch_fault(const Layout& layout) {
-    if (layout.gpus % (layout.tensor * layout.pipeline) != 0)
-      return fmt::format("tensor {} times pipeline {} does not divide its {} GPUs", layout.tensor,
+    if (layout.gpus % (layout.tensor * layout.context * layout.pipeline) != 0)
+      return fmt::format("tensor {} times {}pipeline {} does not divide its {} GPUs", layout.tensor,
+                         layout.context > 1 ? fmt::format("context {} times ", layout.context) : "",
                          layout.pipeline, layout.gpus);
-    if (layout.data() % layout.expert != 0)
-      return fmt::format("expert {} does not divide its {} data-parallel replicas", layout.expert,
-                         layout.data());
+    if (layout.stage_gpus() % expert_group_gpus(layout) != 0)
+      return fmt::format(
+          "expert {}{} does not divide the {} GPUs of a stage", layout.expert,
+          layout.expert_tensor > 1 ? fmt::format(" times expert_tensor {}", layout.expert_tensor) : "",
+          layout.stage_gpus());
     if (layout.global_batch % (layout.data() * layout.micro_batch) != 0)
       return fmt::format("{} data-parallel replicas times micro_batch {} does not divide global_batch {}",
                          layout.data(), layout.micro_batch, layout.global_batch);
@@ -160,7 +209,8 @@ class Judge {
   /// Adds `layout` with the counts of GPUs nearest to `gpus`, and the global batches, that it divides.
   static void recount(Layout layout, uint64_t gpus, std::vector<Layout>& found) {
     const uint64_t batch = layout.global_batch;
-    for (const uint64_t count : multiples_around(gpus, layout.tensor * layout.pipeline * layout.expert)) {
+    const uint64_t stage_unit = std::lcm(layout.tensor * layout.context, expert_group_gpus(layout));
+    for (const uint64_t count : multiples_around(gpus, stage_unit * layout.pipeline)) {
       layout.gpus = count;
       for (const uint64_t sequences : multiples_around(batch, layout.data() * layout.micro_batch)) {
         layout.global_batch = sequences;
@@ -172,15 +222,13 @@ class Judge {
   /// `wanted` with each split that suits the model.
   std::vector<Layout> splits(const Layout& wanted) const {
     std::vector<Layout> found;
-    for (const uint64_t tensor : divisors(model_.kv_heads, cluster_.gpus_per_worker)) {
-      for (const uint64_t pipeline :
-           divisors(wanted.gpus, model_.layers, std::min(wanted.pipeline, model_.layers))) {
-        for (const uint64_t expert : divisors(model_.experts, wanted.gpus)) {
+    for (const uint64_t tensor : divisors(kv_heads_, cluster_.gpus_per_worker)) {
+      for (const uint64_t pipeline : divisors(wanted.gpus, layers_, std::min(wanted.pipeline, layers_))) {
+        for (const uint64_t expert : divisors(experts_, wanted.gpus)) {
           Layout& layout = found.emplace_back(wanted);
           layout.tensor = tensor;
           layout.pipeline = pipeline;
-          layout.virtual_stages =
-              pipeline == 1 ? 1 : std::min(wanted.virtual_stages, model_.layers / pipeline);
+          layout.virtual_stages = pipeline == 1 ? 1 : std::min(wanted.virtual_stages, layers_ / pipeline);
           layout.expert = expert;
         }
       }
@@ -201,8 +249,8 @@ class Judge {
       for (; layout.zero <= 3; ++layout.zero) {
         layout.recompute = wanted.recompute;
         ranked.emplace_back(distance(wanted, layout), layout);
-        layout.recompute = true;
-        if (!wanted.recompute) ranked.emplace_back(distance(wanted, layout), layout);
+        layout.recompute = Recompute::full;
+        if (wanted.recompute != Recompute::full) ranked.emplace_back(distance(wanted, layout), layout);
       }
     }
     std::stable_sort(ranked.begin(), ranked.end(),
@@ -219,13 +267,24 @@ class Judge {
   const Architecture& model_;
   const GpuFigures& gpu_;
   const ClusterSettings& cluster_;
+  uint64_t layers_;
+  uint64_t experts_;
+  uint64_t heads_ = 0;  ///< What divides every layer's.
+  uint64_t kv_heads_ = 0;
 };
 
 }  // namespace
 
+std::optional<std::string> layout_fault(const Architecture& model, const Layout& layout,
+                                        const GpuFigures& gpu, const ClusterSettings& cluster) {
+  return Judge(model, gpu, cluster).fault(layout);
+}
+
 void check_layout(const Architecture& model, const Layout& layout, const GpuFigures& gpu,
                   const ClusterSettings& cluster, const std::string& job, const Place& place) {
   const Judge judge(model, gpu, cluster);
+  if (const auto fault = judge.option_fault(layout))
+    throw LayoutError(place, fmt::format("{}: {}", job, *fault));
   if (const auto fault = judge.fault(layout))
     throw LayoutError(place, fmt::format("{}: {}. {}", job, *fault, judge.advice(layout)));
 }

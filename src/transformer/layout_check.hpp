@@ -17,8 +17,8 @@ class LayoutError : public InputError {
 };
 
 /// What keeps `layout` from dividing or from fitting in memory, if anything.
-std::optional<std::string> layout_fault(const Architecture& model, const Layout& layout, const GpuFigures& gpu,
-                                        const ClusterSettings& cluster);
+std::optional<std::string> layout_fault(const Architecture& model, const Layout& layout,
+                                        const GpuFigures& gpu, const ClusterSettings& cluster);
 
 /// Throws a LayoutError that says what is wrong with the layout of `job`, and names the nearest that works.
 void check_layout(const Architecture& model, const Layout& layout, const GpuFigures& gpu,

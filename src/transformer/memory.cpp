@@ -16,13 +16,25 @@ constexpr double held_logit_bytes = 6;
 
 /// What one layer's backward needs of its forward. For GPT this is Korthikanti et al.'s (2022) count,
 /// tokens × hidden × (10 + 24 / tensor + 5 × heads × sequence / (hidden × tensor)).
-double layer_activations(const Architecture& model, const LocalShape& shape) {
-  double values = 4 * shape.residual + 2 * shape.tokens * (shape.query + shape.kv) +
-                  shape.routed_tokens * shape.mlp * (model.gated_mlp ? 3 : 2);
-  if (model.experts > 0) values += 2 * shape.routed_tokens * shape.hidden;
-  double bytes = values * bytes_per_value + (model.dropout ? 2 * shape.residual : 0);
-  if (!model.flash_attention) bytes += shape.scores * (model.dropout ? 5 : 2);
-  return bytes;
+struct LayerActivations {
+  double whole = 0;
+  double cheap = 0;  ///< What selective recomputation makes again.
+};
+
+LayerActivations layer_activations(const Architecture& model, const LayerShape& layer,
+                                   const LocalShape& shape) {
+  const MlpShape& mlp = layer.mlp;
+  const double routed = shape.routed(mlp) * shape.imbalance;
+  const double inner = shape.tokens * shape.split(mlp.width) + routed * shape.expert_width(mlp);
+  const double normed = static_cast<double>(layer.norms) * shape.residual;
+  const double latent =
+      shape.tokens * static_cast<double>(layer.attention.query_rank + layer.attention.kv_rank);
+  const double values = 2 * (normed + latent) + shape.attention_values(layer.attention) +
+                        inner * (mlp.is_gated ? 3 : 2) + 2 * routed * shape.hidden;
+  const double bytes = values * bytes_per_value + (model.dropout ? 2 * shape.residual : 0);
+  if (model.flash_attention) return {bytes, (normed + inner) * bytes_per_value};
+  const double scores = shape.scores(layer.attention) * (model.dropout ? 5 : 2);
+  return {bytes + scores, scores};
 }
 
 /// The most that is held at once, if each pass forward through a chunk keeps its entry in `kept`.
@@ -43,25 +55,34 @@ double most_in_flight(const Layout& layout, uint64_t stage, const std::vector<do
 
 MemoryUse stage_memory(const Architecture& model, const Layout& layout, uint64_t stage) {
   const LocalShape shape(model, layout);
-  const double whole_layer = layer_activations(model, shape);
   MemoryUse use;
   std::vector<double> kept(layout.virtual_stages);
   double largest_block = 0;
+  double most_recomputed = 0;
   for (uint64_t chunk = 0; chunk < layout.virtual_stages; ++chunk) {
     for (const Block& block : blocks_of_piece(model, layout, chunk * layout.pipeline + stage)) {
-      use.optimizer += optimizer_bytes * parameters_per_gpu(block, layout, layout.zero >= 1);
-      use.gradients += bytes_per_value * parameters_per_gpu(block, layout, layout.zero >= 2);
-      use.weights += bytes_per_value * parameters_per_gpu(block, layout, layout.zero >= 3);
-      largest_block = std::max(largest_block, bytes_per_value * parameters_per_gpu(block, layout, false));
-      if (block.kind == Block::Kind::layer)
-        kept[chunk] += layout.recompute ? shape.residual * bytes_per_value : whole_layer;
+      const double whole = parameters_per_gpu(block, layout, false);
+      const double shard = parameters_per_gpu(block, layout, layout.zero >= 1);
+      use.optimizer += optimizer_bytes * shard;
+      use.gradients += layout.gradient_bytes() * (layout.zero >= 2 ? shard : whole);
+      use.weights += bytes_per_value * (layout.zero >= 3 ? shard : whole);
+      if (shard < whole) largest_block = std::max(largest_block, whole);
       if (block.kind == Block::Kind::head) kept[chunk] += shape.tokens * shape.vocabulary * held_logit_bytes;
+      if (block.kind != Block::Kind::layer) continue;
+
+      const LayerActivations layer = layer_activations(model, model.layers[block.number - 1], shape);
+      const bool is_full = layout.recompute == Recompute::full;
+      const double recomputed = is_full                                    ? layer.whole
+                                : layout.recompute == Recompute::selective ? layer.cheap
+                                                                           : 0;
+      kept[chunk] += is_full ? shape.residual * bytes_per_value : layer.whole - recomputed;
+      most_recomputed = std::max(most_recomputed, recomputed);
     }
   }
   // Of what is sharded, the block in use and the one in transit are whole.
-  if (layout.zero >= 2 && layout.data() > 1) use.gradients += 2 * largest_block;
-  if (layout.zero >= 3 && layout.data() > 1) use.weights += 2 * largest_block;
-  use.activations = most_in_flight(layout, stage, kept) + (layout.recompute ? whole_layer : 0);
+  if (layout.zero >= 2) use.gradients += 2 * largest_block * layout.gradient_bytes();
+  if (layout.zero >= 3) use.weights += 2 * largest_block * bytes_per_value;
+  use.activations = most_in_flight(layout, stage, kept) + most_recomputed;
   return use;
 }
 

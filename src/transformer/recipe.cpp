@@ -4,40 +4,10 @@
 
 #include "training/pipelined.hpp"
 #include "transformer/memory.hpp"
-#include "transformer/schedule.hpp"
 #include "transformer/stage_program.hpp"
 
 namespace trainyard {
 namespace {
-
-Time busy_time(const ScriptSteps& steps) {
-  Time sum;
-  for (const ScriptStep& step : steps) sum += step.length + step.tensor_time;
-  return sum;
-}
-
-/// One iteration on the ideal network, up to the updates.
-struct IdealIteration {
-  Time end;
-  std::vector<Bubble> bubbles;
-};
-
-IdealIteration ideal_iteration(const Playbook& playbook, const std::vector<Time>& begin) {
-  const Layout& layout = playbook.layout;
-  std::vector<PieceTimes> pieces;
-  std::vector<Time> busy(layout.pipeline);
-  for (uint64_t piece = 0; piece < layout.pieces(); ++piece) {
-    const uint64_t stage = piece % layout.pipeline;
-    const StageScript::Chunk& chunk = playbook.scripts[stage].chunks[piece / layout.pipeline];
-    pieces.push_back({busy_time(chunk.forward), busy_time(chunk.backward)});
-    busy[stage] += (pieces.back().forward + pieces.back().backward) * layout.micro_batches();
-  }
-  const std::vector<Time> ends = ideal_stage_ends(layout, pieces, begin);
-  IdealIteration ideal{ends.front()};
-  for (uint64_t stage = 0; stage < layout.pipeline; ++stage)
-    ideal.bubbles.push_back({ends[stage] - begin[stage] - busy[stage], ideal.end - ends[stage]});
-  return ideal;
-}
 
 RecipeFacts gather_facts(const Architecture& model, const Playbook& playbook, const GpuFigures& gpu) {
   const Layout& layout = playbook.layout;
@@ -66,72 +36,67 @@ RecipeFacts gather_facts(const Architecture& model, const Playbook& playbook, co
 class TransformerRecipe final : public Recipe, public Pipelined {
  public:
   TransformerRecipe(const Architecture& model, const Layout& layout, const GpuFigures& gpu,
-                    const IntraWorkerSettings& inside) {
-    Playbook playbook{layout};
-    std::vector<Time> updates;
-    for (uint64_t stage = 0; stage < layout.pipeline; ++stage) {
-      playbook.scripts.push_back(write_script(model, layout, gpu, inside, stage));
-      updates.push_back(busy_time(playbook.scripts.back().closing));
-    }
-    // All stages begin to update when the first has ended its passes, so every later iteration is alike.
-    IdealIteration first = ideal_iteration(playbook, std::vector<Time>(layout.pipeline));
-    IdealIteration later = ideal_iteration(playbook, updates);
-    first_ = first.end + *std::max_element(updates.begin(), updates.end());
-    period_ = later.end;
-    playbook.first_bubbles = std::move(first.bubbles);
-    playbook.later_bubbles = std::move(later.bubbles);
-    facts_ = gather_facts(model, playbook, gpu);
-    playbook_ = std::make_shared<const Playbook>(std::move(playbook));
-  }
+                    const Settings& settings)
+      : playbook_(std::make_shared<const Playbook>(write_playbook(model, layout, gpu, settings))),
+        facts_(gather_facts(model, *playbook_, gpu)),
+        gpu_group_(layout.gpu_group(settings.cluster.gpus_per_worker)) {}
 
   Time ideal_time(uint64_t iterations) const override {
     if (iterations == 0) return {};
-    return period_.ticks() > Time::never().ticks() / iterations ? Time::never()
-                                                                : first_ + period_ * (iterations - 1);
+    const Time period = playbook_->later.length;
+    return period.ticks() > Time::never().ticks() / iterations
+               ? Time::never()
+               : playbook_->first.length + period * (iterations - 1);
   }
 
-  uint32_t gpu_group() const override { return static_cast<uint32_t>(playbook_->layout.tensor); }
+  uint32_t gpu_group() const override { return gpu_group_; }
+
+  uint32_t gpu_block(uint64_t most) const override {
+    return static_cast<uint32_t>(std::max<uint64_t>(playbook_->layout.gpu_block(most), gpu_group_));
+  }
 
   RecipeFacts facts() const override { return facts_; }
 
-  std::vector<uint32_t> stages(const Allocation& allocation, const ClusterSettings& cluster) const override {
+  std::vector<uint32_t> stages(const Allocation& allocation,
+                               const ClusterSettings& /*cluster*/) const override {
     std::vector<uint32_t> stages;
-    for (const WiredProcess& process :
-         wire(playbook_->layout, playbook_->scripts, allocation, cluster).processes)
-      stages.push_back(static_cast<uint32_t>(process.stage));
+    uint32_t stage = 0;
+    for (const std::vector<ProcessGpus>& processes : processes_by_stage(playbook_->layout, allocation))
+      stages.insert(stages.end(), processes.size(), stage++);
     return stages;
   }
 
   Deployment deploy(const Allocation& allocation, const JobContext& context) const override {
-    Wiring wiring = wire(playbook_->layout, playbook_->scripts, allocation, context.settings.cluster);
+    const CollectiveLibrary library(context.settings, context.algorithm);
+    Wiring wiring = wire(playbook_->layout, playbook_->scripts, allocation, library);
     Deployment deployment{.communicators = std::move(wiring.communicators)};
     for (RankId rank = 0; rank < wiring.processes.size(); ++rank) {
       WiredProcess& process = wiring.processes[rank];
-      const WorkerId worker = process.worker;
-      const auto gpus = static_cast<uint32_t>(process.replicas * gpu_group());
-      deployment.processes.push_back(
-          {worker, gpus, make_stage_program(playbook_, std::move(process), rank, context)});
+      Deployment::Process& deployed =
+          deployment.processes.emplace_back(Deployment::Process{process.worker, process.gpus});
+      deployed.program = make_stage_program(playbook_, std::move(process), rank, context, library);
     }
     return deployment;
   }
 
   std::vector<CommunicatorTraffic> traffic(const Allocation& allocation,
-                                           const ClusterSettings& cluster) const override {
-    return traffic_of(wire(playbook_->layout, playbook_->scripts, allocation, cluster), playbook_->scripts);
+                                           const CollectiveLibrary& library) const override {
+    const Playbook& playbook = *playbook_;
+    return traffic_of(wire(playbook.layout, playbook.scripts, allocation, library), playbook.layout,
+                      playbook.scripts);
   }
 
  private:
   std::shared_ptr<const Playbook> playbook_;
   RecipeFacts facts_;
-  Time first_;
-  Time period_;
+  uint32_t gpu_group_;
 };
 
 }  // namespace
 
 std::shared_ptr<const Recipe> transformer_recipe(const Architecture& model, const Layout& layout,
-                                                 const GpuFigures& gpu, const IntraWorkerSettings& inside) {
-  return std::make_shared<TransformerRecipe>(model, layout, gpu, inside);
+                                                 const GpuFigures& gpu, const Settings& settings) {
+  return std::make_shared<TransformerRecipe>(model, layout, gpu, settings);
 }
 
 }  // namespace trainyard

@@ -10,6 +10,6 @@ namespace trainyard {
 
 /// Training `model` in a layout that `check_layout` accepts.
 std::shared_ptr<const Recipe> transformer_recipe(const Architecture& model, const Layout& layout,
-                                                 const GpuFigures& gpu, const IntraWorkerSettings& inside);
+                                                 const GpuFigures& gpu, const Settings& settings);
 
 }  // namespace trainyard

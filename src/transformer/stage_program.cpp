@@ -11,28 +11,28 @@ namespace {
 class StageProgram final : public Program {
  public:
   StageProgram(std::shared_ptr<const Playbook> playbook, WiredProcess process, RankId rank,
-               const JobContext& context)
+               const JobContext& context, const CollectiveLibrary& library)
       : playbook_(std::move(playbook)),
         script_(playbook_->scripts[process.stage]),
         process_(std::move(process)),
         context_(context),
         rank_(rank),
+        library_(library),
         draws_(context.settings.seed, Purpose::jitter),
         last_micro_batch_(playbook_->layout.micro_batches() - 1),
         ideal_(context.settings.network.model == NetworkModel::ideal),
         order_(playbook_->layout, process_.stage),
         signals_(signals::first_weights + script_.buckets) {
-    // What depends on the placement is free on the ideal network, so that a job's ideal time is one number.
-    if (!ideal_) inside_ = context.settings.cluster.intra_worker;
     const auto& speeds = context.settings.cluster.compute_speed;
     if (const auto speed = speeds.find(process_.worker); speed != speeds.end()) slowness_ = 1 / speed->second;
   }
 
   void begin(uint64_t iteration, Time now, ProgramOutput& output) override {
     record_ = {.iteration = iteration, .start = now};
-    clock_ = local_free_ = now;
+    clock_ = buckets_free_ = collectives_end_ = now;
+    for (Stream& stream : streams_) stream.last_ready = now;
     std::fill(signals_.begin(), signals_.end(), Signal{0, now});
-    bubble_left_ = (resumed_ ? playbook_->first_bubbles : playbook_->later_bubbles)[process_.stage];
+    bubble_left_ = (resumed_ ? playbook_->first : playbook_->later).bubbles[process_.stage];
     if (ideal_ && playbook_->layout.pipeline > 1) bubble_left_ = {Time::never(), Time::never()};
     resumed_ = false;
     first_gradient_.reset();
@@ -49,7 +49,7 @@ class StageProgram final : public Program {
     --pending_;
     signal.end = std::max(signal.end, completion.end);
     record_.figures.communication += completion.sending;
-    if (completion.tag == signals::gradients) record_.figures.scheduling_delay += completion.first_start;
+    if (is_reduction(completion.tag)) record_.figures.scheduling_delay += completion.first_start;
     run(output);
   }
 
@@ -61,6 +61,17 @@ class StageProgram final : public Program {
     uint32_t pending = 0;
     Time end;
   };
+
+  /// What it remembers of one kind of exchange.
+  struct Stream {
+    double bytes = 0;  ///< Of the last one, and most often of the next.
+    CollectiveTime time;
+    Time last_ready;
+  };
+
+  static bool is_reduction(uint32_t signal) {
+    return signal == signals::gradients || signal == signals::shards;
+  }
 
   void run(ProgramOutput& output) {
     do {
@@ -113,7 +124,9 @@ class StageProgram final : public Program {
   }
 
   void work(const ScriptStep& step, ProgramOutput& output) {
-    const Time length = draw(step.length);
+    Time length = draw(step.length);
+    if (const double loss = playbook_->overlap_slowdown; loss > 0 && collectives_end_ > clock_)
+      length += std::min(collectives_end_ - clock_, length.scaled(1 / (1 - loss))).scaled(loss);
     const Interval span{clock_, clock_ + length};
     if (context_.wants_spans) record_.spans.push_back({span, step.kind, step.block});
     if (step.kind == WorkSpan::Kind::update) {
@@ -129,30 +142,44 @@ class StageProgram final : public Program {
 
   void start(const ScriptStep& step, ProgramOutput& output) {
     const Connection& connection = process_.connections[static_cast<size_t>(step.exchange)];
-    const double bytes_per_gpu = step.bytes / static_cast<double>(playbook_->layout.tensor);
+    Stream& stream = streams_[static_cast<size_t>(step.exchange)];
+    // What depends on the placement is free on the ideal network, so that a job's ideal time is one number.
+    if (stream.bytes != step.bytes && !ideal_) {
+      stream.bytes = step.bytes;
+      stream.time = connection.time(library_, step.bytes);
+    }
+    const CollectiveTime& time = stream.time;
+
+    // Buckets queue behind each other, as do the collectives of a tensor group, and all else passes them.
+    const bool is_bucket = carries_bucket(step.exchange);
     Signal& signal = signals_[step.signal];
-    for (const Connection::Seat& seat : connection.seats) {
-      const Time ready = seat.before.steps > 0 ? clock_ + seat.before.time(bytes_per_gpu, inside_) : clock_;
-      output.requests.push_back(
-          {ready, seat.elements(step.bytes), seat.communicator, seat.member, step.bucket, step.signal});
+    const Time begin = std::max(clock_, is_bucket                               ? buckets_free_
+                                        : step.exchange == ExchangeKind::tensor ? signal.end
+                                                                                : clock_);
+    if (is_bucket) buckets_free_ = begin + std::max(time.local, time.lead);
+    signal.end = std::max(signal.end, begin + time.local);
+    if (!is_between_stages(step.exchange))
+      collectives_end_ = is_bucket ? std::max(collectives_end_, clock_) + time.alone()
+                                   : std::max(collectives_end_, begin + time.alone());
+
+    const Time earliest = stream.last_ready;
+    bool uses_network = false;
+    for (const Membership& membership : connection.memberships) {
+      const Time ready = std::max(earliest, begin + (membership.uses_network ? time.lead : time.local));
+      output.requests.push_back({ready, membership.elements(step.bytes), membership.communicator,
+                                 membership.member, step.bucket, step.signal});
+      stream.last_ready = std::max(stream.last_ready, ready);
+      uses_network |= membership.uses_network;
       ++signal.pending;
       ++pending_;
-      if (step.signal == signals::gradients) record_.figures.scheduling_delay -= ready;
+      if (is_reduction(step.signal)) record_.figures.scheduling_delay -= ready;
     }
-    if (step.signal == signals::gradients && !first_gradient_) first_gradient_ = clock_;
-    if (connection.local.steps == 0) return;
-
-    // Buckets queue behind each other, and tokens pass them.
-    const Time local = connection.local.time(bytes_per_gpu, inside_);
-    const bool queues = step.signal != signals::tokens;
-    const Time end = (queues ? std::max(clock_, local_free_) : clock_) + local;
-    if (queues) local_free_ = end;
-    signal.end = std::max(signal.end, end);
-    if (connection.seats.empty()) record_.figures.communication += local;
+    if (is_reduction(step.signal) && !first_gradient_) first_gradient_ = clock_;
+    if (!uses_network && !is_between_stages(step.exchange)) record_.figures.communication += time.local;
   }
 
   void await(const ScriptStep& step) {
-    Time wait = signals_[step.signal].end - clock_;
+    Time wait = std::max(signals_[step.signal].end - clock_, step.tensor_time);
     if (wait <= Time()) return;
     clock_ += wait;
     if (closing() || step.blame == Traffic::pipeline) {
@@ -172,8 +199,8 @@ class StageProgram final : public Program {
     figures.full = figures.contiguous = end - record_.start;
     figures.idle = figures.full - figures.compute;
     figures.idle_without_updates = figures.idle - update_;
-    if (first_gradient_)
-      figures.communication_span = std::max(signals_[signals::gradients].end - *first_gradient_, Time());
+    const Time reduced = std::max(signals_[signals::gradients].end, signals_[signals::shards].end);
+    if (first_gradient_) figures.communication_span = std::max(reduced - *first_gradient_, Time());
     output.finished = std::move(record_);
     output.next_begin = end;
   }
@@ -185,10 +212,10 @@ class StageProgram final : public Program {
   WiredProcess process_;
   JobContext context_;
   RankId rank_;
+  CollectiveLibrary library_;
   Draws draws_;
   uint64_t last_micro_batch_;
   bool ideal_;
-  IntraWorkerSettings inside_;
   double slowness_ = 1;
   bool resumed_ = true;  ///< The next iteration starts on all stages at once.
 
@@ -199,7 +226,9 @@ class StageProgram final : public Program {
   std::vector<Signal> signals_;
   uint64_t pending_ = 0;
   Time clock_;
-  Time local_free_;
+  std::array<Stream, exchange_kinds> streams_;
+  Time buckets_free_;
+  Time collectives_end_;  ///< When those that have started would end on idle links.
 
   IterationRecord record_;
   Bubble bubble_left_;
@@ -212,8 +241,9 @@ class StageProgram final : public Program {
 }  // namespace
 
 std::unique_ptr<Program> make_stage_program(std::shared_ptr<const Playbook> playbook, WiredProcess process,
-                                            RankId rank, const JobContext& context) {
-  return std::make_unique<StageProgram>(std::move(playbook), std::move(process), rank, context);
+                                            RankId rank, const JobContext& context,
+                                            const CollectiveLibrary& library) {
+  return std::make_unique<StageProgram>(std::move(playbook), std::move(process), rank, context, library);
 }
 
 }  // namespace trainyard

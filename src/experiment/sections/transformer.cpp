@@ -82,7 +82,8 @@ Type<ParallelismSettings> parallelism_type() {
       .key("shard_group", &S::shard_group, width,
            "Hybrid sharding: `zero` shards among so many replicas, and the groups all-reduce their shards.")
       .otherwise("all replicas")
-      .key("overlap_tensor", &S::overlap_tensor, flag(), "Tensor collectives run beside their matrix products.")
+      .key("overlap_tensor", &S::overlap_tensor, flag(),
+           "Tensor collectives run beside their matrix products.")
       .key("overlap_expert", &S::overlap_expert, flag(), "All-to-alls run beside other tokens' compute.")
       .key("sequence", &S::sequence, flag(), "A tensor group also splits the norms and residuals, by token.")
       .key("data", &S::data, width, "The replicas. Only checked against the other keys.")
@@ -113,7 +114,8 @@ Type<GpuSettings> gpu_figures_type() {
       .key("multiprocessors", &S::multiprocessors, whole32(1, 1 << 16),
            "Its streaming multiprocessors or compute units, which small kernels cannot fill.")
       .otherwise("a kernel's shape does not matter")
-      .key("fp8_speedup", &S::fp8_speedup, real(0.1, 100), "How many times as fast large products are in FP8.")
+      .key("fp8_speedup", &S::fp8_speedup, real(0.1, 100),
+           "How many times as fast large products are in FP8.")
       .otherwise("1.6")
       .key("launch_time", &S::launch_time, time_span(Time(), Time::s(1)),
            "What the host needs to launch a layer's forward, which is never shorter.")
