@@ -79,6 +79,19 @@ const Family& family_of(const std::vector<Field>& levels) {
   return *family;
 }
 
+/// The head belongs to the whole model, so a multimodal file may say this at any level. Versions of Hugging
+/// Face's library differ in which level decides, so this gives a warning for each that is overruled.
+std::vector<std::string> read_tying(const std::vector<Field>& levels, bool& is_tied) {
+  const Field decisive = innermost_key(levels, "tie_word_embeddings");
+  if (decisive.given()) flag().read(decisive, is_tied);
+  std::vector<std::string> warnings;
+  for (const Field& level : levels)
+    if (const Field own = level["tie_word_embeddings"];
+        own.given() && says_something(own.value()) != is_tied && own.key() != decisive.key())
+      warnings.push_back(own.describe(fmt::format("{} says the opposite, and is followed", decisive.key())));
+  return warnings;
+}
+
 void check_parameter_limit(const Field& config, const Architecture& model) {
   double sum = 0;  // A whole number could overflow.
   for (const LayerShape& layer : model.layers)
@@ -99,13 +112,12 @@ Architecture read_config(const Field& config, bool is_file, const TransformerSet
   ConfigKeys keys(language, family_of(levels), is_nested && language["model_type"].given());
   is_file ? keys.refuse_disguised() : keys.refuse_unknown();
   Architecture model = architecture_from_keys(keys, settings);
-  // The head belongs to the whole model, so a multimodal file may say this at any level.
-  if (const Field tied = innermost_key(levels, "tie_word_embeddings"); tied.given())
-    flag().read(tied, model.tied_embeddings);
+  const std::vector<std::string> disagreements = read_tying(levels, model.tied_embeddings);
   check_parameter_limit(language, model);
 
   // Several models of an experiment may have the same file.
-  for (const std::vector<std::string>& some : {towers_left_out(levels), keys_left_out(language, keys)})
+  for (const std::vector<std::string>& some :
+       {towers_left_out(levels), keys_left_out(language, keys), disagreements})
     for (const std::string& warning : some)
       if (std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
   return model;

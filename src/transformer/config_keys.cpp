@@ -137,10 +137,19 @@ std::vector<std::string> keys_without_effect() {
           "use_cache"};
 }
 
+std::string outer_key(const Family::Spelling& spelling) {
+  return std::string(spelling.own.substr(0, spelling.own.find('.')));
+}
+
+/// Even as a null.
+bool is_written_in(const Field& config, std::string_view spelling) {
+  return config.value().find(spelling) != nullptr || config[spelling].given();
+}
+
 std::vector<std::string> keys_read_for(const Family& family) {
   std::vector<std::string> keys;
   for (const auto& spellings : shape_keys()) keys.insert(keys.end(), spellings.begin(), spellings.end());
-  for (const Family::Spelling& spelling : family.spellings) keys.emplace_back(spelling.own);
+  for (const Family::Spelling& spelling : family.spellings) keys.push_back(outer_key(spelling));
   return keys;
 }
 
@@ -174,14 +183,12 @@ std::vector<std::string_view> ConfigKeys::spellings(std::string_view key) const 
 Field ConfigKeys::written(std::string_view key) const {
   Field found = config_[key];
   for (const std::string_view spelling : spellings(key))
-    if (!found.given() && config_.value().find(spelling) != nullptr) found = config_[spelling];
+    if (!found.given() && is_written_in(config_, spelling)) found = config_[spelling];
   return found;
 }
 
 Field ConfigKeys::operator[](std::string_view key) const {
-  const auto is_written = [&](std::string_view spelling) {
-    return config_.value().find(spelling) != nullptr;
-  };
+  const auto is_written = [&](std::string_view spelling) { return is_written_in(config_, spelling); };
   if (std::ranges::any_of(spellings(key), is_written)) return written(key);
   // An error in a default is shown at the config that lacks the key.
   return {defaults_[key].value(), config_[key].key(), config_.value().origin()};
@@ -239,7 +246,7 @@ void ConfigKeys::refuse_disguised() const {
 std::vector<std::string> ConfigKeys::all_known() {
   std::vector<std::string> keys = keys_read_for({});
   for (const Family& family : families())
-    for (const Family::Spelling& spelling : family.spellings) keys.emplace_back(spelling.own);
+    for (const Family::Spelling& spelling : family.spellings) keys.push_back(outer_key(spelling));
   for (std::string& key : keys_without_effect()) keys.push_back(std::move(key));
   return keys;
 }

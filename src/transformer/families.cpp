@@ -5,7 +5,7 @@
 namespace trainyard {
 namespace {
 
-/// Those with LayerNorms and an MLP of two matrices.
+/// Those with an MLP of two matrices.
 std::vector<Family> gpt_families() {
   using enum Family::Trait;
   constexpr uint32_t gpt = ungated_mlp | norm_bias;
@@ -53,6 +53,7 @@ std::vector<Family> gpt_families() {
        "attention_bias: true, mlp_bias: true, tie_word_embeddings: true",
        {{"use_bias", "attention_bias"}, {"use_bias", "mlp_bias"}}},
       {{"nemotron"}, 256'000, gpt, "", {{"kv_channels", "head_dim"}}},
+      {{"arcee"}, 32'000, ungated_mlp},
   };
 }
 
@@ -97,6 +98,13 @@ std::vector<Family> llama_families() {
       {{"phi3", "phi3_v", "phi4mm", "phi4_multimodal"}, 32'064},
       {{"glm"}, 151'552, 0, "head_dim: 128, attention_bias: true, attention_out_bias: false"},
       {{"glm4"}, 151'552, four_norms, "head_dim: 128, attention_bias: true, attention_out_bias: false"},
+      {{"glm4v_text"}, 151'552, four_norms, "attention_bias: true, attention_out_bias: false"},
+      {{"hunyuan_v1_dense"}, 290'943, 0, "use_qk_norm: true"},
+      {{"minicpm3"},
+       73'448,
+       0,
+       "kv_lora_rank: 256, q_lora_rank: 768, qk_nope_head_dim: 64, qk_rope_head_dim: 32, "
+       "tie_word_embeddings: true"},
       {{"olmo"}, 50'304, weightless_norms},
       {{"olmo2"}, 50'304, wide_qk_norm, "use_qk_norm: true"},
       {{"olmo3"}, 50'304, wide_qk_norm, "use_qk_norm: true, sliding_window: 4096, sliding_window_pattern: 4"},
@@ -137,13 +145,30 @@ std::vector<Family> expert_families() {
   using enum Family::Trait;
   return {
       {{"mixtral"}, 32'000, needs_experts},
+      {{"mistral4"},
+       131'072,
+       needs_experts,
+       "kv_lora_rank: 256, q_lora_rank: 1024, qk_nope_head_dim: 64, qk_rope_head_dim: 64, v_head_dim: 128, "
+       "n_shared_experts: 1"},
+      {{"dbrx"},
+       32'000,
+       needs_experts,
+       "num_experts_per_tok: 1",
+       {{"d_model", "hidden_size"},
+        {"n_layers", "num_hidden_layers"},
+        {"n_heads", "num_attention_heads"},
+        {"max_seq_len", "max_position_embeddings"},
+        {"attn_config.kv_n_heads", "num_key_value_heads"},
+        {"ffn_config.ffn_hidden_size", "intermediate_size"},
+        {"ffn_config.moe_num_experts", "num_local_experts"},
+        {"ffn_config.moe_top_k", "num_experts_per_tok"}}},
       {{"qwen2_moe"},
        151'936,
        needs_experts | shared_expert_gate | window_in_even_early_layers,
        "attention_bias: true, attention_out_bias: false, shared_expert_intermediate_size: 5632, "
        "use_sliding_window: false, sliding_window: 4096, max_window_layers: 28",
        {{"qkv_bias", "attention_bias"}}},
-      {{"qwen3_moe", "qwen3_vl_moe_text"},
+      {{"qwen3_moe", "qwen3_vl_moe_text", "qwen3_omni_moe_text"},
        151'936,
        needs_experts | window_in_every_layer,
        "use_qk_norm: true, use_sliding_window: false, sliding_window: 4096"},
@@ -190,6 +215,15 @@ std::vector<Family> expert_families() {
         {"moe_layer_interval", "decoder_sparse_step"},
         {"use_bias", "attention_bias"},
         {"use_bias", "mlp_bias"}}},
+      {{"exaone_moe"},
+       102'400,
+       needs_experts,
+       "use_qk_norm: true, sliding_window: 4096, sliding_window_pattern: 4, n_shared_experts: 1, "
+       "first_k_dense_replace: 1"},
+      {{"solar_open"},
+       196'608,
+       needs_experts,
+       "head_dim: 128, attention_out_bias: false, n_shared_experts: 1"},
       {{"minimax_m2"}, 200'064, needs_experts | wide_qk_norm, "head_dim: 128, use_qk_norm: true"},
   };
 }

@@ -36,7 +36,7 @@ struct Family {
   };
 
   struct Spelling {
-    std::string_view own;
+    std::string_view own;  ///< A dot goes down into a map.
     std::string_view usual;
   };
 

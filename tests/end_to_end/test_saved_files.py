@@ -65,6 +65,7 @@ SAME = {
     "config on one line": lambda text: json.dumps(json.loads(text), separators=(",", ":")),
     "config with escaped emoji": lambda text: json.dumps(
         {**json.loads(text), "ids": {"\U0001f600": 0, "\U0001f622": 1}}),
+    "config of a multimodal model": lambda text: f'{{"text_config": {text}}}',
     "profile with tabs": swap(",", "\t"),
     "profile with trailing commas": swap("\n", ",\n"),
     "table with decimal commas": lambda text: text.replace(",", ";").replace(".", ","),
@@ -94,7 +95,6 @@ NAMED = {
     "config with a line of comment": (swap('  "num_key', '  // few\n  "num_key'), "JSON has none"),
     "config below a comment": (lambda text: "// small\n" + text, "JSON has none"),
     "config with CR alone": (swap("\n", "\r"), "CR alone"),
-    "config of a multimodal model": (lambda text: f'{{"text_config": {text}}}', "multimodal"),
     "config as a web page": (lambda text: f"<!DOCTYPE html>\n<pre>{text}</pre>", "web page"),
     "config left in Git LFS": (lambda _: "version https://git-lfs.github.com/spec/v1\nsize 5\n", "git lfs pull"),
     "profile in UTF-16": (encoded("utf-16"), "UTF-16"),
