@@ -1,4 +1,5 @@
-# DGX A100 machines on a non-blocking, rail-optimised InfiniBand fabric. docs/transformers.md has the sources.
+# DGX A100 machines on a non-blocking, rail-optimised InfiniBand fabric.
+# `intra_worker` is fitted to nccl-tests; docs/collectives.md has the sources and the errors.
 cluster:
   topology: rail
   racks: 20
@@ -7,6 +8,6 @@ cluster:
   nics_per_worker: 8
   gpu: a100
   link: {bandwidth: 200Gbps, latency: 1us}
-  intra_worker: {bandwidth: 225GB/s, latency: 10us}  # what NCCL reaches of NVLink's 300 GB/s
+  intra_worker: {bandwidth: 217.5GB/s, latency: 0.98us, startup: 8.97us}
 network: {model: flow, routing: spray}
-collective: {algorithm: ring}
+collective: {library: nccl, algorithm: auto, all_to_all: direct}

@@ -1,4 +1,5 @@
-# DGX H100 machines on a non-blocking, rail-optimised InfiniBand fabric. docs/transformers.md has the sources.
+# DGX H100 machines on a non-blocking, rail-optimised InfiniBand fabric.
+# `intra_worker` is fitted to nccl-tests; docs/collectives.md has the sources and the errors.
 cluster:
   topology: rail
   racks: 16
@@ -7,6 +8,6 @@ cluster:
   nics_per_worker: 8
   gpu: h100
   link: {bandwidth: 400Gbps, latency: 1us}
-  intra_worker: {bandwidth: 337.5GB/s, latency: 10us}  # three quarters of NVLink's 450 GB/s, as on the A100
+  intra_worker: {bandwidth: 368GB/s, latency: 0.74us, startup: 5.58us, sharp_efficiency: 0.81}
 network: {model: flow, routing: spray}
-collective: {algorithm: ring}
+collective: {library: nccl, algorithm: auto, all_to_all: direct}

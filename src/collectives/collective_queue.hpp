@@ -164,7 +164,7 @@ class CollectiveQueue {
   std::vector<MemberState> members_;
   RingBuffer<Chunk> chunks_;
   uint64_t declared_ = 0;
-  uint64_t at_barrier_ = 0;  ///< How often a member has come to it.
+  uint64_t at_barrier_ = 0;            ///< How often a member has come to it.
   RingBuffer<Gathering> gatherings_;   ///< By request.
   RingBuffer<AvailableLayer> layers_;  ///< On their way to the scheduler.
   RingBuffer<uint32_t> priorities_;    ///< On their way from it.

@@ -22,7 +22,8 @@ struct Member {
 };
 
 /// Two or more processes on different workers that make the same requests in the same order. Except for
-/// `send`, members are in order of worker. A `send` may also stay inside one NVLink domain, and then takes no time.
+/// `send`, members are in order of worker. A `send` may also stay inside one NVLink domain, and then takes no
+/// time.
 struct CommunicatorSpec {
   Operation operation = Operation::all_reduce;
   std::vector<Member> members;

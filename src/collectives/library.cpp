@@ -46,8 +46,8 @@ uint32_t laps_of(Operation operation) {
 }
 
 /// The times that data crosses the network, one after the other.
-double network_hops(Operation operation, const GroupShape& shape) {
-  if (shape.domains == 1) return 0;
+double network_hops(Operation operation, const GroupShape& shape, const NetworkSettings& network) {
+  if (shape.domains == 1 || network.model == NetworkModel::ideal) return 0;
   if (is_exchange(operation)) return 1;
   return shape.is_tree ? 2 * std::ceil(std::log2(shape.domains)) : laps_of(operation) * (shape.domains - 1);
 }
@@ -79,19 +79,24 @@ CollectiveTime CollectiveLibrary::time(Operation operation, const GroupShape& sh
   return {.local = half * 2, .network = network_time(operation, shape, bytes)};
 }
 
-CollectiveTime CollectiveLibrary::plain_time(Operation operation, const GroupShape& shape, double bytes) const {
+CollectiveTime CollectiveLibrary::plain_time(Operation operation, const GroupShape& shape,
+                                             double bytes) const {
   const IntraWorkerSettings& nvlink = settings_->cluster.intra_worker;
-  const uint32_t ring_steps = laps_of(operation) * (shape.local_gpus - 1);
-  const uint32_t steps = is_exchange(operation) ? std::min(ring_steps, 1U) : ring_steps;
-  const Time moving = nvlink.bandwidth ? nvlink.bandwidth->time_for(bytes * local_share(operation, shape)) : Time();
-  return {.local = nvlink.latency * steps + moving, .network = network_time(operation, shape, bytes)};
+  const uint32_t peers = shape.local_gpus - 1;
+  const uint32_t steps = is_exchange(operation) ? std::min(peers, 1U) : laps_of(operation) * peers;
+  const double per_step =
+      is_exchange(operation) ? bytes * local_share(operation, shape) : bytes / shape.local_gpus;
+  const Time moving = nvlink.bandwidth ? nvlink.bandwidth->time_for(per_step) : Time();
+  return {.local = (nvlink.latency + moving) * steps, .network = network_time(operation, shape, bytes)};
 }
 
-CollectiveTime CollectiveLibrary::nccl_time(Operation operation, const GroupShape& shape, double bytes) const {
+CollectiveTime CollectiveLibrary::nccl_time(Operation operation, const GroupShape& shape,
+                                            double bytes) const {
   const IntraWorkerSettings& nvlink = settings_->cluster.intra_worker;
-  const double crossings = network_hops(operation, shape);
-  const double local_hops = shape.is_tree ? 2.0 * (shape.local_gpus - 1)
-                                          : laps_of(operation) * static_cast<double>(shape.gpus - shape.domains);
+  const double crossings = network_hops(operation, shape, settings_->network);
+  const double local_hops = shape.is_tree
+                                ? 2.0 * (shape.local_gpus - 1)
+                                : laps_of(operation) * static_cast<double>(shape.gpus - shape.domains);
   const double wire = wire_seconds(operation, shape, bytes);
   const double on_few_cards = shape.cards > most_cards ? wire * shape.cards / most_cards : 0;
   const Time network = network_time(operation, shape, bytes);
@@ -107,7 +112,7 @@ CollectiveTime CollectiveLibrary::nccl_time(Operation operation, const GroupShap
   };
 
   // A tree is a chain inside each domain, which everything passes up and down.
-  const double share = !shape.is_tree        ? local_share(operation, shape) / (1 - short_ring_loss / shape.gpus)
+  const double share = !shape.is_tree ? local_share(operation, shape) / (1 - short_ring_loss / shape.gpus)
                        : shape.local_gpus > 1 ? 2 / tree_efficiency
                                               : 0;
   const double moving = nvlink_seconds(bytes * share, nvlink);
@@ -119,7 +124,8 @@ CollectiveTime CollectiveLibrary::nccl_time(Operation operation, const GroupShap
   consider(with(low_latency, moving));
   if (nvlink.sharp_efficiency && operation == Operation::all_reduce && shape.local_gpus > 2 &&
       (shape.domains == 1 || shape.is_tree))
-    consider(with(sharp, nvlink_seconds(bytes + bytes / shape.local_gpus, nvlink) / *nvlink.sharp_efficiency));
+    consider(
+        with(sharp, nvlink_seconds(bytes + bytes / shape.local_gpus, nvlink) / *nvlink.sharp_efficiency));
   return best;
 }
 
@@ -129,9 +135,10 @@ CollectiveTime CollectiveLibrary::nccl_exchange_time(Operation operation, const 
   const double moving = nvlink_seconds(bytes * local_share(operation, shape), nvlink);
   double local = HUGE_VAL;
   for (const ExchangeProtocol& protocol : exchange_protocols)
-    local = std::min(local, protocol.startups * nvlink.startup.seconds() + moving / protocol.local_efficiency);
-  const double lead =
-      exchange_protocols[0].startups * nvlink.startup.seconds() + network_hops(operation, shape) * simple.ring_hop;
+    local =
+        std::min(local, protocol.startups * nvlink.startup.seconds() + moving / protocol.local_efficiency);
+  const double lead = exchange_protocols[0].startups * nvlink.startup.seconds() +
+                      network_hops(operation, shape, settings_->network) * simple.ring_hop;
   return {Time::from_seconds(lead), Time::from_seconds(local), network_time(operation, shape, bytes)};
 }
 
@@ -147,15 +154,16 @@ double CollectiveLibrary::local_share(Operation operation, const GroupShape& sha
 
 /// How long a domain's cards are busy.
 double CollectiveLibrary::wire_seconds(Operation operation, const GroupShape& shape, double bytes) const {
-  if (shape.domains == 1) return 0;
+  if (shape.domains == 1 || settings_->network.model == NetworkModel::ideal) return 0;
   const double parts = passes_through_gpus(operation) ? shape.gpus : shape.domains;
   const double buffers = operation == Operation::send ? 1
                          : operation == Operation::all_to_all
                              ? shape.local_gpus * (1 - static_cast<double>(shape.local_gpus) / shape.gpus)
-                         : shape.is_tree ? std::min(shape.domains - 1, 2U)
+                         : shape.is_tree ? std::min(shape.domains, 4U) / 2.0
                                          : laps_of(operation) * (parts - 1) / parts;
   const NetworkSettings& network = settings_->network;
-  const double packets = bytes * buffers / shape.cards / static_cast<double>(network.packet_elements() * bytes_per_element);
+  const double packets =
+      bytes * buffers / shape.cards / static_cast<double>(network.packet_elements() * bytes_per_element);
   return packets / settings_->collective.efficiency * network.mtu * 8 /
          settings_->cluster.link.bandwidth.bits_per_second;
 }
@@ -163,8 +171,10 @@ double CollectiveLibrary::wire_seconds(Operation operation, const GroupShape& sh
 Time CollectiveLibrary::network_time(Operation operation, const GroupShape& shape, double bytes) const {
   if (shape.domains == 1) return {};
   const LinkSettings& link = settings_->cluster.link;
-  const double hop = 2 * link.latency.seconds() + settings_->network.mtu * 8.0 / link.bandwidth.bits_per_second;
-  return Time::from_seconds(wire_seconds(operation, shape, bytes) + network_hops(operation, shape) * hop);
+  const double hop =
+      2 * link.latency.seconds() + settings_->network.mtu * 8.0 / link.bandwidth.bits_per_second;
+  return Time::from_seconds(wire_seconds(operation, shape, bytes) +
+                            network_hops(operation, shape, settings_->network) * hop);
 }
 
 }  // namespace trainyard

@@ -21,7 +21,8 @@ struct GroupShape {
   }
 };
 
-/// How long the parts of a collective take. Only the network's part is simulated; it runs beside the local one.
+/// How long the parts of a collective take. Only the network's part is simulated; it runs beside the local
+/// one.
 struct CollectiveTime {
   Time lead;     ///< From its start until its traffic sets off into the network.
   Time local;    ///< From its start until NVLink has done its part.
@@ -53,7 +54,8 @@ class CollectiveLibrary {
     const auto total = [&](bool is_tree) {
       shape.is_tree = is_tree;
       Time sum;
-      for (const auto& [bytes, count] : sizes) sum += nccl_time(Operation::all_reduce, shape, bytes).alone() * count;
+      for (const auto& [bytes, count] : sizes)
+        sum += nccl_time(Operation::all_reduce, shape, bytes).alone() * count;
       return sum;
     };
     return total(true) < total(false).scaled(tree_margin);

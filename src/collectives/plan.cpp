@@ -11,7 +11,8 @@ Plan ring_over_gpus(const CommunicatorSpec& spec, uint32_t laps) {
   const auto count = static_cast<uint32_t>(spec.members.size());
   Stage stage = ring_stage(0, count, laps);
   if (spec.ring_gpus > count)
-    for (Transfer& transfer : stage) transfer.share = {spec.ring_gpus - 1, uint64_t{spec.ring_gpus} * (count - 1)};
+    for (Transfer& transfer : stage)
+      transfer.share = {spec.ring_gpus - 1, uint64_t{spec.ring_gpus} * (count - 1)};
   return {.stages = {std::move(stage)}};
 }
 

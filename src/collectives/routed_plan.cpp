@@ -22,8 +22,8 @@ uint64_t packets_for(Share share, uint64_t elements, uint32_t packet_elements) {
   return static_cast<uint64_t>((dividend - 1) / divisor) + 1;
 }
 
-/// The cards that some members stripe their traffic over: as many as each has. Wherever they have card numbers
-/// in common, a stripe uses the same number on all of them, which on `rail` keeps it on one rail.
+/// The cards that some members stripe their traffic over: as many as each has. Wherever they have card
+/// numbers in common, a stripe uses the same number on all of them, which on `rail` keeps it on one rail.
 class Stripes {
  public:
   Stripes(std::span<const Member> members, uint32_t nics_per_worker)
@@ -54,8 +54,8 @@ class Stripes {
 };
 
 /// The stripe on which an all-to-all's `transfer` arrives. Each card really sends to all of its peers on the
-/// other worker, of which one is on its rail. Moving all stripes but one to another rail puts the same loads on
-/// cards and spines, with a fraction of the routes.
+/// other worker, of which one is on its rail. Moving all stripes but one to another rail puts the same loads
+/// on cards and spines, with a fraction of the routes.
 uint32_t arriving_stripe(const Transfer& transfer, uint32_t stripe, uint32_t stripes, uint32_t stride) {
   const uint32_t peers = stride == 0 ? 1 : stripes / stride;
   if (peers < 2 || stripe >= peers * stride) return stripe;
@@ -140,7 +140,8 @@ RoutedPlan route_plan(const CommunicatorSpec& spec, const std::string& algorithm
                     .is_barrier = spec.operation == Operation::barrier};
 
   for (uint32_t stripe = 0; plan.in_network && stripe < common.count(); ++stripe)
-    routed.trees.push_back(topology.aggregation_tree(common.cards(spec.members, stripe), draws.bits({job, index, 0, stripe})[0]));
+    routed.trees.push_back(topology.aggregation_tree(common.cards(spec.members, stripe),
+                                                     draws.bits({job, index, 0, stripe})[0]));
 
   const bool sprayed = settings.network.routing == Routing::spray;
   check_plan_hops(sampled_hops(plan, spec.members, common, topology), spec.members.size(), sprayed);
@@ -148,11 +149,12 @@ RoutedPlan route_plan(const CommunicatorSpec& spec, const std::string& algorithm
   for (uint32_t stage = 0; stage < plan.stages.size(); ++stage) {
     const auto first_channel = static_cast<uint32_t>(routed.channels.size());
     // A pipeline's packets stay on their stripe from one transfer to the next.
-    const bool is_pipelined =
-        std::ranges::any_of(plan.stages[stage], [](const Transfer& each) { return !each.fed_by.empty(); });
+    const bool stripes_by_pair =
+        settings.collective.library == Library::nccl &&
+        std::ranges::all_of(plan.stages[stage], [](const Transfer& each) { return each.fed_by.empty(); });
     for (const Transfer& transfer : plan.stages[stage]) {
       const std::array ends = {spec.members[transfer.from], spec.members[transfer.to]};
-      const bool has_more = !is_pipelined && std::min(ends[0].nics, ends[1].nics) > common.count();
+      const bool has_more = stripes_by_pair && std::min(ends[0].nics, ends[1].nics) > common.count();
       const Stripes stripes = has_more ? Stripes(ends, nics_per_worker) : common;
       for (uint32_t stripe = 0; stripe < stripes.count(); ++stripe) {
         // Two cards keep one connection, and so one path, through all stages.

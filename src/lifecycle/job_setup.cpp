@@ -27,16 +27,20 @@ JobSetups::JobSetups(const Scenario& scenario, const Interests& interests)
 JobSetup JobSetups::make(const Launch& launch, Planner* planner) const {
   const Job& job = scenario_.jobs[launch.job];
   const Settings& settings = scenario_.settings;
-  Deployment deployment = job.recipe->deploy(
-      launch.allocation,
-      {settings, launch.draws_as, job.iterations, launch.begin, wants_computing_, wants_spans_, launch.algorithm});
-  JobSetup setup{
-      .processes = std::move(deployment.processes),
-      .plans = planner != nullptr
-                   ? planner->acquire(launch.draws_as, deployment.communicators, launch.algorithm)
-                   : plan_job(scenario_, launch.draws_as, deployment.communicators, launch.algorithm),
-      .shares_scheduler = !deployment.communicators.empty() && needs_one_scheduler(),
-      .least_period = least_period(launch)};
+  const auto deploy = [&](std::string_view algorithm) {
+    return job.recipe->deploy(launch.allocation, {settings, launch.draws_as, job.iterations, launch.begin,
+                                                  wants_computing_, wants_spans_, algorithm});
+  };
+  Deployment deployment = deploy(launch.algorithm);
+  JobPlans plans = plan_job(scenario_, launch.draws_as, deployment.communicators, launch.algorithm);
+  if (planner != nullptr && !planner->acquire(plans.slots)) {
+    deployment = deploy("ring");
+    plans = plan_job(scenario_, launch.draws_as, deployment.communicators, "ring");
+  }
+  JobSetup setup{.processes = std::move(deployment.processes),
+                 .plans = std::move(plans),
+                 .shares_scheduler = !deployment.communicators.empty() && needs_one_scheduler(),
+                 .least_period = least_period(launch)};
   if (settings.network.model == NetworkModel::ideal && !scheduler_.uses_priorities) return setup;
   for (const OpenCommunicator& communicator : setup.plans.communicators)
     for (const LinkId link : communicator.plan->links()) setup.links.push_back(link);

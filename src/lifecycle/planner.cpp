@@ -21,15 +21,13 @@ JobPlans plan_job(const Scenario& scenario, JobId job, const std::vector<Communi
   return plans;
 }
 
-JobPlans Planner::acquire(JobId job, const std::vector<CommunicatorSpec>& specs,
-                          const std::string& algorithm) {
-  JobPlans plans = plan_job(scenario_, job, specs, algorithm);
-  const bool fits = std::all_of(plans.slots.begin(), plans.slots.end(), [this](const auto& wanted) {
+bool Planner::acquire(const SwitchSlots& slots) {
+  const bool fits = std::ranges::all_of(slots, [this](const auto& wanted) {
     return slots_in_use_[wanted.first] + wanted.second <= *scenario_.settings.network.switch_slots;
   });
-  if (!fits) return plan_job(scenario_, job, specs, "ring");
-  for (const auto& [node, slots] : plans.slots) slots_in_use_[node] += slots;
-  return plans;
+  if (fits)
+    for (const auto& [node, count] : slots) slots_in_use_[node] += count;
+  return fits;
 }
 
 void Planner::release(const SwitchSlots& slots) {

@@ -28,13 +28,13 @@ inline const std::string& wanted_algorithm(const Job& job, const Settings& setti
 JobPlans plan_job(const Scenario& scenario, JobId job, const std::vector<CommunicatorSpec>& specs,
                   const std::string& algorithm);
 
-/// Plans jobs' communicators, and keeps count of the switch memory that they hold.
+/// Keeps count of the switch memory that jobs' plans hold.
 class Planner {
  public:
   explicit Planner(const Scenario& scenario) : scenario_(scenario) {}
 
-  /// Plans with `algorithm`, or with the ring if some switch lacks the slots for that.
-  JobPlans acquire(JobId job, const std::vector<CommunicatorSpec>& specs, const std::string& algorithm);
+  /// Takes nothing, and returns false, if some switch lacks the slots.
+  bool acquire(const SwitchSlots& slots);
 
   void release(const SwitchSlots& slots);
 

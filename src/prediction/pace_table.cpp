@@ -167,16 +167,20 @@ double PaceTable::period_at(const NetworkTimes& times) {
 }
 
 PaceTable& PaceTables::of(const PlacedJob& placed, const NetworkFootprint& footprint) {
+  const size_t workers = placed.allocation.size();
+  // NCCL's latency grows with every worker, and is no part of the network's times.
+  const bool counts_each = scenario_.settings.collective.library == Library::nccl;
   Kind kind{.recipe = scenario_.jobs[placed.job].recipe.get(),
             .algorithm = placed.algorithm,
-            .log_workers = static_cast<uint32_t>(std::bit_width(placed.allocation.size() - 1)),
+            .size_class = counts_each ? workers : std::bit_width(workers - 1),
             .least_speed = std::numeric_limits<double>::max()};
   const ClusterSettings& cluster = scenario_.settings.cluster;
   const auto& speeds = cluster.compute_speed;
   WorkerId domain = 0;
   uint32_t in_domain = 0;
   for (const Holding& holding : placed.allocation) {
-    if (const WorkerId own = cluster.domain_of(holding.worker); std::exchange(domain, own) != own) in_domain = 0;
+    if (const WorkerId own = cluster.domain_of(holding.worker); std::exchange(domain, own) != own)
+      in_domain = 0;
     kind.most_workers = std::max(kind.most_workers, ++in_domain);
     kind.most_gpus = std::max(kind.most_gpus, holding.gpus);
     const auto speed = speeds.find(holding.worker);

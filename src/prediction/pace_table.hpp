@@ -65,8 +65,8 @@ class PaceTables {
   struct Kind {
     const Recipe* recipe = nullptr;
     std::string algorithm;
-    uint32_t log_workers = 0;  ///< The slowest of more workers is slower.
-    uint32_t most_gpus = 0;    ///< On one worker.
+    size_t size_class = 0;      ///< The slowest of more workers is slower.
+    uint32_t most_gpus = 0;     ///< On one worker.
     uint32_t most_workers = 0;  ///< In one NVLink domain.
     double least_speed = 0;
     std::array<bool, traffic_kinds> sends{};

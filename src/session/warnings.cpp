@@ -32,6 +32,8 @@ std::optional<std::string> why_network_is_unused(const Scenario& scenario) {
   if (cluster.workers() == 1 || room || all(on_one_worker))
     return "every job with a model runs inside one worker; give one more GPUs than a worker has, or spread "
            "it";
+  if (cluster.domain_of(cluster.workers() - 1) == 0)
+    return "the whole cluster is one NVLink domain; add workers, or lower cluster.scale_up_workers";
   return {};
 }
 
@@ -47,9 +49,14 @@ std::optional<Place> written_by_user(const Value& value) {
 void warn_of_unused_network(PreparedRun& run) {
   std::vector<std::string> keys;
   const Field& written = run.experiment.written;
+  // The library also times the collectives inside a worker.
+  const auto for_network = [&](const std::string& key) {
+    const Value value = written[key].value();
+    return written_by_user(key == "collective" && value.is_map() ? value.without("library") : value);
+  };
   for (const char* key : {"network", "collective", "cluster.topology", "cluster.link", "cluster.uplink",
                           "cluster.oversubscription", "cluster.nics_per_worker", "cluster.link_bandwidth"})
-    if (written_by_user(written[key].value())) keys.emplace_back(key);
+    if (for_network(key)) keys.emplace_back(key);
   if (keys.empty() || run.scenario.settings.network.model == NetworkModel::ideal) return;
   const ClusterSettings& cluster = run.scenario.settings.cluster;
   if (run.scenario.settings.network.model == NetworkModel::flow && run.scenario.settings.network.buffer)
@@ -57,12 +64,38 @@ void warn_of_unused_network(PreparedRun& run) {
         written["network.buffer"].describe("the flow model has no buffers; use network.model: packet"));
   if (const auto why = why_network_is_unused(run.scenario))
     run.warnings.push_back(fmt::format("{}: the network settings ({}) can affect no job: {}",
-                                       written_by_user(written[keys.front()].value())->describe(),
-                                       listed(keys, "and"), *why));
+                                       for_network(keys.front())->describe(), listed(keys, "and"), *why));
   else if (cluster.racks == 1 && cluster.topology == "tree" &&
            cluster.uplink.bandwidth != cluster.link.bandwidth)
     run.warnings.push_back(
         written["cluster.uplink"].describe("this can affect no job, since there is one rack"));
+}
+
+void warn_of_unused_nvlink_keys(PreparedRun& run) {
+  const Settings& settings = run.scenario.settings;
+  const IntraWorkerSettings& nvlink = settings.cluster.intra_worker;
+  const auto warn = [&](const char* key, const char* needed) {
+    const Field field = run.experiment.written["cluster.intra_worker"][key];
+    if (written_by_user(field.value()))
+      run.warnings.push_back(field.describe(fmt::format("this has no effect without {}", needed)));
+  };
+  const bool is_plain = settings.collective.library == Library::plain;
+  if (is_plain && nvlink.startup > Time()) warn("startup", "collective.library: nccl");
+  if (nvlink.sharp_efficiency && (is_plain || !nvlink.bandwidth))
+    warn("sharp_efficiency", is_plain ? "collective.library: nccl" : "cluster.intra_worker.bandwidth");
+}
+
+void warn_of_cut_domains(PreparedRun& run) {
+  const ClusterSettings& cluster = run.scenario.settings.cluster;
+  const uint32_t wanted = cluster.scale_up_workers;
+  const uint32_t rack = cluster.workers_per_rack;
+  if (rack % wanted == 0 || wanted % rack == 0 || cluster.domain_of(cluster.workers() - 1) == 0) return;
+  const std::string outcome = wanted < rack ? "the last of each rack has " + counted(rack % wanted, "worker")
+                                            : "each has " + counted(cluster.domain_workers(), "worker");
+  run.warnings.push_back(run.experiment.written["cluster.scale_up_workers"].describe(
+      fmt::format("an NVLink domain is a part of one rack, or whole racks, so with racks of {} {}; make it a "
+                  "divisor or a multiple of cluster.workers_per_rack",
+                  rack, outcome)));
 }
 
 void warn_of_transformer_on_defaults(PreparedRun& run) {
@@ -76,8 +109,8 @@ void warn_of_transformer_on_defaults(PreparedRun& run) {
     run.warnings.push_back(run.experiment.written["models"][model.first].describe(
         "this transformer runs on default hardware (an A100, one 100Gbps card to a worker, free transfers "
         "inside it, "
-        "wherever you set nothing else); for a real machine, add 'extends:' with dgx_a100, dgx_h100 or "
-        "dgx_h200"));
+        "wherever you set nothing else); for a real machine, add 'extends:' with a preset such as dgx_a100, "
+        "dgx_h100 or dgx_h200"));
     return;
   }
 }
@@ -99,6 +132,8 @@ void warn_of_long_run(PreparedRun& run) {
 
 void add_warnings(PreparedRun& run) {
   warn_of_unused_network(run);
+  warn_of_unused_nvlink_keys(run);
+  warn_of_cut_domains(run);
   warn_of_transformer_on_defaults(run);
   warn_of_long_run(run);
 }

@@ -33,7 +33,8 @@ struct Connection {
     CollectiveTime most = library.time(operation, GroupShape::in_one_domain(gpus_inside), bytes);
     for (const Membership& membership : memberships) {
       const CollectiveTime own = library.time(operation, membership.shape, bytes);
-      most = {std::max(most.lead, own.lead), std::max(most.local, own.local), std::max(most.network, own.network)};
+      most = {std::max(most.lead, own.lead), std::max(most.local, own.local),
+              std::max(most.network, own.network)};
     }
     return most;
   }

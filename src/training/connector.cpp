@@ -93,7 +93,8 @@ void Connector::join(std::span<const Participant> participants, uint64_t groups,
   for (const Domain domain : domains) {
     if (domain.size() == 1) continue;
     communicators_.push_back({Operation::barrier});
-    for (const Participant& participant : domain) add_member(participant, {.shape = shape, .uses_network = false});
+    for (const Participant& participant : domain)
+      add_member(participant, {.shape = shape, .uses_network = false});
   }
 }
 
@@ -112,7 +113,8 @@ void Connector::join_domains(std::span<const Domain> domains, uint64_t groups, G
     const double buffers = static_cast<double>(groups * shape.gpus) / static_cast<double>(members);
     communicators_.push_back(spec);
     for (const Domain domain : domains)
-      for (const Participant& participant : domain) add_member(participant, {.buffers = buffers, .shape = shape});
+      for (const Participant& participant : domain)
+        add_member(participant, {.buffers = buffers, .shape = shape});
     return;
   }
   // The first process of each domain carries one slice of the buffer, the second another, and so on.
@@ -121,7 +123,8 @@ void Connector::join_domains(std::span<const Domain> domains, uint64_t groups, G
     communicators_.push_back(spec);
     communicators_.back().members.reserve(domains.size());
     for (const Domain domain : domains)
-      add_member(domain[slice], {.buffers = static_cast<double>(groups) / static_cast<double>(slices), .shape = shape});
+      add_member(domain[slice],
+                 {.buffers = static_cast<double>(groups) / static_cast<double>(slices), .shape = shape});
   }
 }
 
@@ -137,7 +140,8 @@ std::pair<std::vector<Connection>, std::vector<Connection>> Connector::connect_p
     const Participant receiver{&receiving[to], member_of(receivers[to], begin, end)};
     const auto gpus = static_cast<float>(end - begin);
     const auto cards = static_cast<float>(std::min(sender.member.nics, receiver.member.nics));
-    const bool crosses = cluster_.domain_of(sender.member.worker) != cluster_.domain_of(receiver.member.worker);
+    const bool crosses =
+        cluster_.domain_of(sender.member.worker) != cluster_.domain_of(receiver.member.worker);
     const GroupShape shape = crosses ? GroupShape{2, 1, 2, cards / gpus} : GroupShape::in_one_domain(2);
     communicators_.push_back({Operation::send});
     add_member(sender, {.buffers = gpus, .shape = shape, .uses_network = crosses});
@@ -162,7 +166,8 @@ void Connector::add_member(const Participant& participant, Membership membership
 /// A process drives the network cards of those of its GPUs that are numbered from `begin` up to `end`.
 Member Connector::member_of(const ProcessGpus& process, uint64_t begin, uint64_t end) const {
   const auto card_of = [&](uint64_t gpu) {
-    const uint64_t on_worker = process.first_on_worker + std::clamp(gpu, process.begin, process.end) - process.begin;
+    const uint64_t on_worker =
+        process.first_on_worker + std::clamp(gpu, process.begin, process.end) - process.begin;
     return static_cast<uint32_t>(on_worker * cluster_.nics_per_worker / cluster_.gpus_per_worker);
   };
   const uint32_t first = card_of(begin);
@@ -184,7 +189,8 @@ void count_requests(const Connection& connection, const SizeCounts& sizes, Traff
     CommunicatorTraffic& traffic = all[membership.communicator];
     traffic.kind = kind;
     traffic.burst = burst;
-    for (const auto& [bytes, count] : sizes) add_requests(traffic.requests, {membership.elements(bytes), count});
+    for (const auto& [bytes, count] : sizes)
+      add_requests(traffic.requests, {membership.elements(bytes), count});
   }
 }
 

@@ -36,8 +36,8 @@ struct GroupCollective {
   const SizeCounts* sizes = nullptr;
 };
 
-/// Makes the communicators that groups of GPUs need, given where the GPUs are. Lists of processes are in order
-/// of their GPUs, from 0, and of their workers.
+/// Makes the communicators that groups of GPUs need, given where the GPUs are. Lists of processes are in
+/// order of their GPUs, from 0, and of their workers.
 class Connector {
  public:
   explicit Connector(const CollectiveLibrary& library)
@@ -62,8 +62,8 @@ class Connector {
   };
   using Domain = std::span<const Participant>;
 
-  void connect_block(std::span<const ProcessGpus> processes, std::span<Connection> connections, uint64_t begin,
-                     const GroupCollective& collective);
+  void connect_block(std::span<const ProcessGpus> processes, std::span<Connection> connections,
+                     uint64_t begin, const GroupCollective& collective);
   void join(std::span<const Participant> participants, uint64_t groups, const GroupCollective& collective);
   void join_domains(std::span<const Domain> domains, uint64_t groups, GroupShape shape,
                     const GroupCollective& collective);

@@ -61,15 +61,17 @@ class DataParallelProgram final : public Program {
         rank_(rank),
         library_(context.settings, context.algorithm),
         connection_(std::move(connection)),
-        has_halves_(context.settings.network.model == NetworkModel::ideal ||
-                    !library_.passes_through_gpus(Operation::all_reduce)),
-        local_gpus_(context.settings.cluster.scale_up_workers > 1 && !connection_.memberships.empty() ? connection_.memberships.front().shape.local_gpus : holding.gpus),
+        local_gpus_(holding.gpus),
         times_(layers_->size()),
         reductions_(layers_->size()),
         update_end_(layers_->size(), context.start),
         compute_end_(context.start) {
     const auto& speeds = context.settings.cluster.compute_speed;
     if (const auto speed = speeds.find(holding.worker); speed != speeds.end()) slowness_ = 1 / speed->second;
+    for (const Membership& membership : connection_.memberships) {
+      has_halves_ = membership.shape.domains > 1 && !library_.passes_through_gpus(Operation::all_reduce);
+      if (!membership.uses_network) local_gpus_ = membership.shape.local_gpus;
+    }
   }
 
   void begin(uint64_t iteration, Time /*now*/, ProgramOutput& output) override {
@@ -88,15 +90,17 @@ class DataParallelProgram final : public Program {
   }
 
   void complete(const Completion& completion, ProgramOutput& output) override {
-    const uint32_t layer = completion.tag;
+    const uint32_t layer = completion.tag & ~barrier_tag;
     Reduction& reduction = reductions_[layer];
-    record_.figures.scheduling_delay += completion.first_start;
+    if (layer == completion.tag) {
+      record_.figures.scheduling_delay += completion.first_start - reduction.begin - reduction.time.lead;
+      reduction.sending = completion.sending;
+    } else {
+      reduction.at_barrier = completion.sending;
+    }
     if (--reduction.requests_left == 0) {
-      const Time end = has_halves_ ? (gather_free_ = std::max(gather_free_, completion.end) + reduction.lead)
-                                   : std::max(completion.end, reduction.local_end);
-      record_.figures.communication +=
-          completion.sending + (has_halves_ ? reduction.lead * 2 : reduction.lead + end - completion.end);
-      update(layer, end);
+      conclude(reduction, completion.end);
+      update(layer, gather_free_);
       if (context_.wants_computing) foresee_forward(output);
     }
     if (--requests_left_ == 0) finish(completion.end, output);
@@ -111,10 +115,15 @@ class DataParallelProgram final : public Program {
  private:
   /// A layer's all-reduce while it is under way.
   struct Reduction {
-    Time lead;  ///< Spent before its last request was ready.
-    Time local_end;
+    CollectiveTime time;
+    Time begin;
     size_t requests_left = 0;
+    Time sending;
+    Time at_barrier;  ///< Waiting for the other workers of its NVLink domain.
   };
+
+  /// Added to a layer's number.
+  static constexpr uint32_t barrier_tag = 1U << 31;
 
   Layer draw_times(uint64_t iteration, uint32_t layer) const {
     const Layer& mean = (*layers_)[layer];
@@ -130,7 +139,7 @@ class DataParallelProgram final : public Program {
 
   /// With halves, the network's part comes between a reduce-scatter and an all-gather among the local GPUs.
   CollectiveTime reduction_time(double bytes) const {
-    if (!has_halves_ || connection_.memberships.empty()) return connection_.time(library_, bytes);
+    if (!has_halves_) return connection_.time(library_, bytes);
     const GroupShape local = GroupShape::in_one_domain(local_gpus_);
     const Time half = library_.time(Operation::reduce_scatter, local, bytes).local;
     return {half, half};
@@ -145,13 +154,29 @@ class DataParallelProgram final : public Program {
       record_.figures.communication += time.local;
       return update(layer, begin + time.local);
     }
-    Reduction& reduction = reductions_[layer] = {{}, begin + time.local, connection_.memberships.size()};
+    reductions_[layer] = {time, begin, connection_.memberships.size()};
     for (const Membership& membership : connection_.memberships) {
-      reduction.lead = membership.uses_network ? time.lead : time.local;
-      record_.figures.scheduling_delay -= begin + reduction.lead;
-      output.requests.push_back({begin + reduction.lead, membership.elements(bytes), membership.communicator,
-                                 membership.member, layer, layer});
+      const bool sends = membership.uses_network;
+      output.requests.push_back({begin + (sends ? time.lead : time.local), membership.elements(bytes),
+                                 membership.communicator, membership.member, layer,
+                                 sends ? layer : layer | barrier_tag});
     }
+  }
+
+  /// Moves `gather_free_` to the end of an all-reduce whose last request has ended at `now`.
+  void conclude(const Reduction& reduction, Time now) {
+    const CollectiveTime& time = reduction.time;
+    if (has_halves_) {
+      gather_free_ = std::max(gather_free_, now) + time.local;
+      record_.figures.communication += std::max(reduction.sending, reduction.at_barrier) + time.local * 2;
+      return;
+    }
+    // NCCL runs one collective at a time, so no latency hides behind the previous one's traffic. Adding it
+    // only now leaves the order of the traffic to the scheduler.
+    const Time in_turn = gather_free_ + time.lead + std::min(reduction.sending, time.network);
+    gather_free_ = std::max({now, reduction.begin + time.local, in_turn});
+    record_.figures.communication +=
+        std::max(time.lead + reduction.sending, time.local + reduction.at_barrier);
   }
 
   void compute(WorkSpan::Kind kind, uint32_t layer, Time start, Time length, ProgramOutput& output) {
@@ -223,7 +248,7 @@ class DataParallelProgram final : public Program {
   RankId rank_;
   CollectiveLibrary library_;
   Connection connection_;
-  bool has_halves_;
+  bool has_halves_ = false;
   uint32_t local_gpus_;  ///< The job's, in its NVLink domain.
   double slowness_ = 1;
 
@@ -274,9 +299,9 @@ class DataParallelRecipe final : public Recipe {
     Deployment deployment{.communicators = connector.take_communicators()};
     for (RankId rank = 0; rank < allocation.size(); ++rank) {
       const Holding& holding = allocation[rank];
-      deployment.processes.push_back(
-          {holding.worker, holding.gpus,
-           std::make_unique<DataParallelProgram>(layers_, context, rank, holding, std::move(connections[rank]))});
+      deployment.processes.push_back({holding.worker, holding.gpus,
+                                      std::make_unique<DataParallelProgram>(layers_, context, rank, holding,
+                                                                            std::move(connections[rank]))});
     }
     return deployment;
   }
@@ -286,7 +311,8 @@ class DataParallelRecipe final : public Recipe {
     Connector connector(library);
     const std::vector<Connection> connections = connect(allocation, connector);
     std::vector<CommunicatorTraffic> all = without_requests(connector.take_communicators());
-    for (const Connection& connection : connections) count_requests(connection, sizes_, Traffic::data, 0, all);
+    for (const Connection& connection : connections)
+      count_requests(connection, sizes_, Traffic::data, 0, all);
     return all;
   }
 
@@ -296,10 +322,12 @@ class DataParallelRecipe final : public Recipe {
     processes.reserve(allocation.size());
     uint64_t gpus = 0;
     for (const Holding& holding : allocation) {
-      processes.push_back({static_cast<RankId>(processes.size()), holding.worker, holding.first_gpu, gpus, gpus + holding.gpus});
+      processes.push_back({static_cast<RankId>(processes.size()), holding.worker, holding.first_gpu, gpus,
+                           gpus + holding.gpus});
       gpus += holding.gpus;
     }
-    return connector.connect(processes, {{1, gpus}, Operation::all_reduce, static_cast<uint32_t>(layers_->size()), &sizes_});
+    return connector.connect(
+        processes, {{1, gpus}, Operation::all_reduce, static_cast<uint32_t>(layers_->size()), &sizes_});
   }
 
   std::shared_ptr<const std::vector<Layer>> layers_;

@@ -17,6 +17,7 @@ struct Layer {
 
 /// Plain data-parallel training of `layers`, of which there is at least one: a process on each worker.
 /// `scaled_from`, as in RecipeFacts, must outlive it.
-std::shared_ptr<const Recipe> data_parallel_recipe(std::vector<Layer> layers, std::string_view scaled_from = {});
+std::shared_ptr<const Recipe> data_parallel_recipe(std::vector<Layer> layers,
+                                                   std::string_view scaled_from = {});
 
 }  // namespace trainyard

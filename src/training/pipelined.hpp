@@ -14,6 +14,9 @@ class Pipelined {
   /// The pipeline stage of each process, by rank. It never falls as the rank rises.
   virtual std::vector<uint32_t> stages(const Allocation& allocation,
                                        const ClusterSettings& cluster) const = 0;
+
+  /// The GPUs of a tensor group.
+  virtual uint64_t tensor_width() const { return 1; }
 };
 
 }  // namespace trainyard

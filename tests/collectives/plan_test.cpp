@@ -82,6 +82,20 @@ TEST(Plan, OtherOperationsSendAllButTheMembersOwnShare) {
   EXPECT_TRUE(make_plan(among({5, 5}, Operation::send), "ring", {}).stages.empty());
 }
 
+TEST(Plan, ARingThroughSixteenGpusSendsFifteenSixteenthsEachLap) {
+  CommunicatorSpec spec = first_workers(2);
+  spec.ring_gpus = 16;
+  EXPECT_THAT(sent(make_plan(spec, "ring", {}), 2), Each(DoubleEq(2 * 15.0 / 16)));
+}
+
+TEST(Plan, NothingInsideAnNvlinkDomainUsesTheNetwork) {
+  const ClusterSettings cluster{.workers_per_rack = 4, .scale_up_workers = 2};
+  EXPECT_THAT(sent(make_plan(first_workers(4, Operation::all_to_all), "ring", cluster), 4),
+              Each(DoubleEq(0.5)));
+  EXPECT_TRUE(make_plan(among({3, 2}, Operation::send), "ring", cluster).stages.empty());
+  EXPECT_TRUE(make_plan(first_workers(2, Operation::barrier), "ring", cluster).stages.empty());
+}
+
 TEST(Plan, TheTwoTreesComplementEachOther) {
   // An inner node sends three halves in one tree, and as a leaf one half in the other.
   for (uint32_t count = 2; count <= 70; ++count)
@@ -136,6 +150,14 @@ TEST(RoutedPlan, StripesStayOnTheRailsThatMembersShare) {
         EXPECT_EQ(topology->links()[plan.channels[feeder].route.hops.back().link].to,
                   topology->links()[channel.route.hops.front().link].from);
   }
+}
+
+TEST(RoutedPlan, UnderNcclAWorkerWithOneCardLeavesTheOthersTheirs) {
+  const Settings settings{
+      .cluster = {.topology = "rail", .racks = 1, .workers_per_rack = 3, .nics_per_worker = 8},
+      .collective = {.library = Library::nccl}};
+  const CommunicatorSpec spec{.members = {{0, 0, 0, 8}, {1, 1, 0, 8}, {2, 2, 0, 1}}};
+  EXPECT_EQ(route_plan(spec, "ring", 0, 0, settings, *make_topology(settings)).channels.size(), 8 + 1 + 1);
 }
 
 TEST(RoutedPlan, PathsDependOnTheSeedAndTheJob) {

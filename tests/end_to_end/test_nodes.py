@@ -171,6 +171,12 @@ MODELS = [["network.model=packet"], ["network.model=flow"], ["network.model=idea
 
 
 @pytest.mark.parametrize("model", MODELS, ids=lambda model: model[0])
+def test_a_run_in_nvlink_domains_has_the_same_bytes_on_any_nodes(trainyard, processes, model):
+    assert_same_on_nodes(trainyard, processes, CROWD, *model, "cluster.scale_up_workers=4", "collective.library=nccl",
+                         "collective.algorithm=auto")
+
+
+@pytest.mark.parametrize("model", MODELS, ids=lambda model: model[0])
 def test_a_run_with_preemption_and_profiles_has_the_same_bytes_on_any_nodes(trainyard, processes, model):
     busy = {**CROWD, "workload": {"jobs": [{**job, "submit": f"{number * 150}us"}
                                            for number, job in enumerate(CROWD["workload"]["jobs"])]}}

@@ -34,6 +34,14 @@ void roll_network(Settings& settings, Dice& dice) {
   if (dice.one_in(2)) network.buffer = Bytes{uint64_t{1000} * dice.between(1, 12)};
 }
 
+void roll_nvlink(Settings& settings, Dice& dice) {
+  if (dice.one_in(3)) settings.cluster.scale_up_workers = dice.between(2, 4);
+  if (!dice.one_in(3)) return;
+  settings.collective.library = Library::nccl;
+  settings.cluster.intra_worker = {Bandwidth::gbps(dice.between(10, 100)), Time::ns(dice.between(0, 1000)),
+                                   Time::ns(dice.between(0, 5000))};
+}
+
 void roll_jobs(Rig& rig, Dice& dice) {
   Time submit;
   for (uint32_t jobs = dice.between(2, 6); jobs > 0; --jobs) {
@@ -75,6 +83,7 @@ void roll(Rig& rig, uint32_t index) {
   settings.dispatch.thresholds = {Time::us(200)};
   settings.training = {dice.one_in(3) ? 0 : 0.1, dice.one_in(6)};
   roll_jobs(rig, dice);
+  roll_nvlink(settings, dice);
 }
 
 std::string fingerprint(const Outcome& outcome, const Witness& witness, size_t jobs,

@@ -26,9 +26,9 @@ Type<IntraWorkerSettings> intra_worker_type() {
            "Per step of a ring among a worker's GPUs.")
       .key("startup", &S::startup, time_span(Time(), limits::latency),
            "For the library `nccl`: the time of launching a collective.")
-      .key("sharp_efficiency", &S::sharp_efficiency, real(0.01, 1),
+      .key("sharp_efficiency", &S::sharp_efficiency, or_default(real(0.01, 1), "none"),
            "For the library `nccl`: the share of `bandwidth` that NVLink SHARP reaches.")
-      .otherwise("no NVLink SHARP")
+      .otherwise("none")
       .type();
 }
 
@@ -83,7 +83,8 @@ Type<ClusterSettings> cluster_type() {
       .key("link", &S::link, link_type(), "Between a network card and its switch.")
       .key("uplink", &S::uplink, link_type(), "Between switches.")
       .otherwise("as `link`")
-      .key("intra_worker", &S::intra_worker, intra_worker_type(), "Between the GPUs of one machine, or of one NVLink domain.")
+      .key("intra_worker", &S::intra_worker, intra_worker_type(),
+           "Between the GPUs of one machine, or of one NVLink domain.")
       .key("compute_speed", &S::compute_speed, map_of("worker number", whole32(0), real(0.001, 1000)),
            "Stragglers: at 0.5, a worker takes twice as long to compute.")
       .key("link_bandwidth", &S::link_bandwidth, map_of("link name", text(), bandwidth()),
