@@ -16,6 +16,9 @@ struct Demand {
   uint32_t gpus = 1;
   uint32_t group = 1;  ///< The job's GPUs on each worker must be a multiple of this.
   Draws draws;         ///< For random choices; begin each counter with `job`.
+  bool communicates = false;
+  /// Numbers of neighbouring GPUs that gain from sharing an NVLink domain, falling, and all above `group`.
+  std::vector<uint32_t> blocks;
 
   uint32_t groups() const { return gpus / group; }
 };

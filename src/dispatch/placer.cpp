@@ -58,7 +58,16 @@ Placer::Placer(const Settings& settings, const Extensions* extensions)
 }
 
 Demand Placer::demand_of(JobId id, const Job& job) const {
-  return {id, job.gpus, group_of(job), Draws(settings_.seed, Purpose::placement)};
+  Demand demand{id, job.gpus, group_of(job), Draws(settings_.seed, Purpose::placement),
+                job.recipe != nullptr};
+  if (!job.recipe || settings_.cluster.scale_up_workers == 1) return demand;
+  for (uint64_t most = settings_.cluster.domain_gpus(); most > demand.group;) {
+    const uint32_t block = job.recipe->gpu_block(most);
+    if (block <= demand.group || block > most) break;
+    if (block % demand.group == 0) demand.blocks.push_back(block);
+    most = block - 1;
+  }
+  return demand;
 }
 
 std::optional<Allocation> Placer::place(JobId id, const Job& job, const FreeGpus& free) const {

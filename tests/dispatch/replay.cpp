@@ -10,17 +10,19 @@ namespace {
 
 class SecondPerIteration : public Recipe {
  public:
-  explicit SecondPerIteration(uint32_t group) : group_(group) {}
+  SecondPerIteration(uint32_t group, uint32_t block) : group_(group), block_(block) {}
   Time ideal_time(uint64_t iterations) const override { return Time::s(1) * iterations; }
   uint32_t gpu_group() const override { return group_; }
+  uint32_t gpu_block(uint64_t most) const override { return block_ <= most ? block_ : group_; }
   RecipeFacts facts() const override { return {}; }
   Deployment deploy(const Allocation&, const JobContext&) const override { return {}; }
-  std::vector<CommunicatorTraffic> traffic(const Allocation&, const ClusterSettings&) const override {
+  std::vector<CommunicatorTraffic> traffic(const Allocation&, const CollectiveLibrary&) const override {
     return {};
   }
 
  private:
   uint32_t group_;
+  uint32_t block_;
 };
 
 class Replay {
@@ -129,8 +131,8 @@ Job pinned_job(const std::vector<WorkerId>& workers, int64_t length, int64_t sub
   return job;
 }
 
-Job modelled_job(uint32_t gpus, int64_t iterations, int64_t submit, uint32_t group) {
-  return {.recipe = std::make_shared<SecondPerIteration>(group),
+Job modelled_job(uint32_t gpus, int64_t iterations, int64_t submit, uint32_t group, uint32_t block) {
+  return {.recipe = std::make_shared<SecondPerIteration>(group, std::max(group, block)),
           .gpus = gpus,
           .iterations = static_cast<uint64_t>(iterations),
           .submit = Time::s(submit)};

@@ -14,7 +14,8 @@ Job fixed_job(uint32_t gpus, int64_t length, int64_t submit = 0);
 Job pinned_job(const std::vector<WorkerId>& workers, int64_t length, int64_t submit = 0);
 
 /// A job with a model, whose iterations take a second each on the ideal network.
-Job modelled_job(uint32_t gpus, int64_t iterations, int64_t submit = 0, uint32_t group = 1);
+Job modelled_job(uint32_t gpus, int64_t iterations, int64_t submit = 0, uint32_t group = 1,
+                 uint32_t block = 1);
 
 struct Outcome {
   std::vector<double> first_starts;

@@ -1,21 +1,8 @@
-#include <numeric>
-
 #include "dispatch/placement.hpp"
+#include "dispatch/placements/filling.hpp"
 
 namespace trainyard {
 namespace {
-
-/// Deals up to `items` one by one, round after round, to takers that have room for `room[i]` each.
-std::vector<uint32_t> deal(uint32_t items, const std::vector<uint32_t>& room) {
-  std::vector<uint32_t> dealt(room.size());
-  std::vector<size_t> takers(room.size());
-  std::iota(takers.begin(), takers.end(), 0);
-  while (items > 0 && !takers.empty()) {
-    for (size_t i = 0; i < takers.size() && items > 0; ++i, --items) ++dealt[takers[i]];
-    std::erase_if(takers, [&](size_t taker) { return dealt[taker] == room[taker]; });
-  }
-  return dealt;
-}
 
 std::optional<Allocation> place_spread(const Demand& demand, const FreeGpus& free) {
   std::vector<RackId> racks;
