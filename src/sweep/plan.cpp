@@ -8,6 +8,7 @@
 
 #include "session/prepare.hpp"
 #include "sweep/fingerprint.hpp"
+#include "sweep/former_presets.hpp"
 #include "sweep/values.hpp"
 #include "sweep/workers.hpp"
 #include "transformer/layout_check.hpp"
@@ -79,6 +80,8 @@ class Validation {
     Fingerprints inputs;
     for (const auto& [path, bytes] : files.contents()) inputs.emplace(path, fingerprint(bytes));
     planned.id = identify(prepared.experiment, inputs);
+    if (const auto former = with_former_preset(prepared.experiment))
+      planned.former_id = identify(*former, inputs);
     planned.seconds = static_cast<float>(prepared.estimate.seconds);
     std::set<std::string> groups;
     for (const Job& job : prepared.scenario.jobs)

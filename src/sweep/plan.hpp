@@ -15,6 +15,7 @@ namespace trainyard {
 /// All that is kept of a run between its validation and its turn: little, so that memory stays flat.
 struct PlannedRun {
   RunId id;
+  std::optional<RunId> former_id;  ///< Before its preset was corrected.
   uint64_t seed = 0;
   float seconds = 0;  ///< A rough estimate, for one core.
   std::shared_ptr<const InputFiles::Contents> files;

@@ -28,12 +28,20 @@ PointStore::PointStore(const fs::path& sweep_folder, const SweepPlan& plan, std:
   }
 }
 
+std::optional<std::string> PointStore::folder_of_other_build(uint64_t run) const {
+  const PlannedRun& planned = plan_.runs[run];
+  for (const RunId& id : {planned.id, planned.former_id.value_or(planned.id)})
+    if (const auto found = other_builds_.find(id.text()); found != other_builds_.end())
+      return found->second.second;
+  return std::nullopt;
+}
+
 StoredRun PointStore::find(uint64_t run) const {
   if (const auto skipped = plan_.skipped.find(run); skipped != plan_.skipped.end())
     return {.status = RunStatus::skipped, .error = skipped->second};
   std::vector<fs::path> folders = {points_ / folder_name(run)};
-  if (any_build_ && other_build_has(run))
-    folders.push_back(points_ / other_builds_.at(plan_.runs[run].id.text()).second);
+  if (const auto other = any_build_ ? folder_of_other_build(run) : std::nullopt)
+    folders.push_back(points_ / *other);
   for (const fs::path& folder : folders)
     if (std::optional<FigureRow> figures = read_figures(folder, plan_.columns))
       return {RunStatus::completed, folder, std::move(*figures)};

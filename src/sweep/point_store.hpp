@@ -33,12 +33,14 @@ class PointStore {
   StoredRun find(uint64_t run) const;
 
   /// Whether another build had completed `run` when the store was opened.
-  bool other_build_has(uint64_t run) const { return other_builds_.contains(plan_.runs[run].id.text()); }
+  bool other_build_has(uint64_t run) const { return folder_of_other_build(run).has_value(); }
 
   /// What this build calls the folder of `run`.
   std::string folder_name(uint64_t run) const { return plan_.runs[run].id.text() + "-" + build_; }
 
  private:
+  std::optional<std::string> folder_of_other_build(uint64_t run) const;
+
   std::filesystem::path points_;
   const SweepPlan& plan_;
   std::string build_;
