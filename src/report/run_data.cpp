@@ -13,8 +13,9 @@ namespace trainyard {
 namespace {
 
 PageData jobs_of(const std::filesystem::path& path) {
-  const std::vector<std::string> exposed = {"exposed_data_s", "exposed_tensor_s", "exposed_pipeline_s",
-                                            "exposed_expert_s"};
+  // Older folders have fewer kinds of traffic.
+  std::vector<std::string> exposed = read_header(path, "job");
+  std::erase_if(exposed, [](const std::string& name) { return !name.starts_with("exposed_"); });
   std::vector<std::string> numbers = {"job",    "gpus",  "workers", "submit_s", "start_s",  "finish_s",
                                       "wait_s", "run_s", "jct_s",   "held_s",   "slowdown", "compute_s"};
   numbers.insert(numbers.end(), exposed.begin(), exposed.end());

@@ -13,22 +13,33 @@ bool EventLog::listed(RankId rank_in_group) const {
   return !ranks || std::find(ranks->begin(), ranks->end(), rank_in_group) != ranks->end();
 }
 
+std::vector<RankId> EventLog::ranks_in_group(const Job& job, const Allocation& allocation) const {
+  const auto* pipelined = dynamic_cast<const Pipelined*>(job.recipe.get());
+  std::vector<uint32_t> stages = pipelined ? pipelined->stages(allocation, scenario_.settings.cluster)
+                                           : std::vector<uint32_t>(allocation.size());
+  if (settings_.parallel_mode == ParallelMode::pipeline) return stages;
+
+  const uint64_t stage_gpus = job.gpus / (stages.back() + 1);
+  const uint64_t group = settings_.parallel_mode == ParallelMode::global ? job.gpus
+                         : settings_.parallel_mode == ParallelMode::data ? stage_gpus
+                         : pipelined                                     ? pipelined->tensor_width()
+                                                                         : 1;
+  // A process is one stage's GPUs on one worker. It counts in the group of its first GPU.
+  std::vector<RankId> ranks;
+  RankId next = 0;
+  uint64_t gpu = 0;
+  for (const Holding& holding : allocation)
+    for (const uint64_t last = gpu + holding.gpus; gpu < last;) {
+      const uint64_t end = std::min(last, (gpu / stage_gpus + 1) * stage_gpus);
+      ranks.push_back(gpu % group == 0 ? 0 : next);
+      next = (end - 1) / group == gpu / group ? ranks.back() + 1 : 1;
+      gpu = end;
+    }
+  return ranks;
+}
+
 bool EventLog::speaks(JobId job, RankId rank) const {
-  const std::vector<uint32_t>& stages = stages_.at(job);
-  const uint32_t stage = stages.empty() ? 0 : stages[rank];
-  const auto first_of_stage =
-      static_cast<RankId>(std::lower_bound(stages.begin(), stages.end(), stage) - stages.begin());
-  switch (settings_.parallel_mode) {
-    case ParallelMode::data:
-      return listed(rank - first_of_stage);
-    case ParallelMode::tensor:
-      return listed(0);  // A process holds whole tensor groups.
-    case ParallelMode::pipeline:
-      return listed(stage);
-    case ParallelMode::global:
-      break;
-  }
-  return listed(rank);
+  return listed(group_ranks_.at(job).at(rank));
 }
 
 void EventLog::log_dispatch(JobId job, Time now, std::string_view what) {
@@ -42,9 +53,8 @@ void EventLog::job_submitted(JobId job, Time now) {
 }
 
 void EventLog::job_started(JobId job, Time now, const Allocation& allocation) {
-  const bool resumed = !stages_.try_emplace(job).second;
-  if (const auto* pipelined = dynamic_cast<const Pipelined*>(scenario_.jobs[job].recipe.get()))
-    stages_[job] = pipelined->stages(allocation, scenario_.settings.cluster);
+  const bool resumed = !group_ranks_.try_emplace(job).second;
+  if (scenario_.jobs[job].recipe) group_ranks_[job] = ranks_in_group(scenario_.jobs[job], allocation);
   std::vector<WorkerId> workers;
   for (const Holding& holding : allocation) workers.push_back(holding.worker);
   log_dispatch(job, now,
@@ -57,7 +67,7 @@ void EventLog::job_preempted(JobId job, Time now) {
 
 void EventLog::job_finished(JobId job, const JobRecord& record) {
   if (record.started) log_dispatch(job, record.finish, "finished");
-  stages_.erase(job);
+  group_ranks_.erase(job);
 }
 
 void EventLog::iteration_finished(std::span<const IterationRecord> ranks) {

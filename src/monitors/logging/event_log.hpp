@@ -26,6 +26,7 @@ class EventLog final : public Observer {
   void scheduler_decided(const DecisionRecord& decision) override;
 
  private:
+  std::vector<RankId> ranks_in_group(const Job& job, const Allocation& allocation) const;
   bool listed(RankId rank_in_group) const;
   bool speaks(JobId job, RankId rank) const;
   void log_dispatch(JobId job, Time now, std::string_view what);
@@ -33,8 +34,8 @@ class EventLog final : public Observer {
   LoggingSettings settings_;
   const Scenario& scenario_;
   Loggers& loggers_;
-  std::map<JobId, std::vector<uint32_t>>
-      stages_;  ///< Of unfinished jobs, by rank; empty if there is no pipeline.
+  /// Of unfinished jobs: each process's rank in the group of `parallel_mode`.
+  std::map<JobId, std::vector<RankId>> group_ranks_;
 };
 
 }  // namespace trainyard
