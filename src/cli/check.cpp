@@ -132,7 +132,10 @@ void check_command(const ExperimentFlags& flags, const Extensions& extensions) {
   if (!is_sweep)
     for (const std::string& warning : run.warnings) log_warning(warning);
   fmt::print("{} is valid.\n\nCluster\n", printable(run.experiment.name));
-  print_table(cluster_rows(run.scenario));
+  Rows cluster = cluster_rows(run.scenario);
+  if (const Field calibration = run.experiment.written["cluster.calibration"]; calibration.given())
+    cluster.push_back({"calibration", calibration.file().path});
+  print_table(cluster);
   if (run.trace) {
     fmt::print("\nTrace {}\n", printable(run.experiment.workload.trace->path.path));
     print_table(trace_rows(*run.trace));

@@ -17,13 +17,24 @@ namespace {
 enum ExitStatus : int { done = 0, failed = 1, bad_input = 2 };
 
 constexpr int most_threads = 4096;
+constexpr int most_layouts = 1'000'000;
+
+void add_set_flag(CLI::App& command, std::vector<std::string>& assignments) {
+  command.add_option("--set", assignments, "Override a key, as in network.model=flow; the value is YAML")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
+}
 
 void add_experiment_flags(CLI::App& command, ExperimentFlags& flags) {
   command.add_option("experiment", flags.path, "The experiment's YAML file")->required()->type_name("FILE");
+  add_set_flag(command, flags.assignments);
+}
+
+void add_threads_flag(CLI::App& command, uint32_t& threads) {
   command
-      .add_option("--set", flags.assignments, "Override a key, as in network.model=flow; the value is YAML")
-      ->type_name("KEY=VALUE")
-      ->allow_extra_args(false);
+      .add_option("--threads", threads, "Threads to use (default: every core); results do not depend on it")
+      ->check(CLI::Range(1, most_threads).description(""))
+      ->type_name("N");
 }
 
 /// Returns the first of the three flags, each of which needs the others.
@@ -44,11 +55,7 @@ void add_run_flags(CLI::App& command, RunFlags& flags) {
   add_experiment_flags(command, flags.experiment);
   command.add_option("--out", flags.out, "The folder for the results (default: results/NAME)")
       ->type_name("DIR");
-  command
-      .add_option("--threads", flags.threads,
-                  "Threads to use (default: every core); results do not depend on it")
-      ->check(CLI::Range(1, most_threads).description(""))
-      ->type_name("N");
+  add_threads_flag(command, flags.threads);
   command.add_flag("--force", flags.force, "Replace the results that the folder holds");
   CLI::Option* nodes =
       command.add_option("--nodes", flags.node_addresses, "Compute on these nodes; see trainyard node")
@@ -56,6 +63,23 @@ void add_run_flags(CLI::App& command, RunFlags& flags) {
           ->allow_extra_args(false)
           ->type_name("HOST:PORT,...");
   add_tls_flags(command, flags.tls)->needs(nodes);
+}
+
+void add_run_command(CLI::App& app, RunFlags& flags, const Extensions& extensions) {
+  CLI::App& command = *app.add_subcommand("run", "Simulate an experiment");
+  add_run_flags(command, flags);
+  command
+      .add_option("--task-graph", flags.task_graph,
+                  "Write the run's pieces of work, and what each waited for, as CSV")
+      ->type_name("FILE")
+      ->excludes("--nodes");
+  command
+      .add_option("--packet-shards", flags.shards,
+                  "Cut each packet island into this many shards, whatever the threads")
+      ->check(CLI::Range(1, most_threads).description(""))
+      ->type_name("N")
+      ->excludes("--nodes");
+  command.callback([&] { run_command(flags, extensions); });
 }
 
 void add_node_command(CLI::App& app, NodeFlags& flags, const Extensions& extensions) {
@@ -93,6 +117,36 @@ void add_sweep_command(CLI::App& app, SweepFlags& flags, const Extensions& exten
     std::erase(flags.shard_folders, "");
     sweep_command(flags, extensions);
   });
+}
+
+void add_calibrate_command(CLI::App& app, CalibrateFlags& flags, const Extensions& extensions) {
+  CLI::App& command =
+      *app.add_subcommand("calibrate", "Fit a GPU's and its software's constants to measured runs");
+  command
+      .add_option("experiments", flags.paths,
+                  "Experiments on one kind of GPU, whose jobs have measured_iteration")
+      ->required()
+      ->type_name("FILE");
+  command.add_option("--out", flags.out, "The file to write, for cluster.calibration")
+      ->required()
+      ->type_name("FIT.yaml");
+  add_set_flag(command, flags.assignments);
+  add_threads_flag(command, flags.threads);
+  command.callback([&] { calibrate_command(flags, extensions); });
+}
+
+void add_layouts_command(CLI::App& app, LayoutsFlags& flags, const Extensions& extensions) {
+  CLI::App& command =
+      *app.add_subcommand("layouts", "Search a transformer job's layouts, and rank those that fit");
+  add_experiment_flags(command, flags.experiment);
+  command.add_option("--job", flags.job, "The job, if several train a transformer")->type_name("NAME");
+  command.add_option("--top", flags.top, "How many layouts to show")
+      ->capture_default_str()
+      ->check(CLI::Range(1, most_layouts).description(""))
+      ->type_name("N");
+  command.add_option("--out", flags.out, "Write every layout that was estimated")->type_name("FILE.csv");
+  add_threads_flag(command, flags.threads);
+  command.callback([&] { layouts_command(flags, extensions); });
 }
 
 Usage usage_of(const CLI::App& command) {
@@ -135,20 +189,7 @@ int run_program(int argc, char** argv, const Extensions& extensions) {
   app.require_subcommand(0, 1);
 
   RunFlags run;
-  CLI::App& run_app =
-      *app.add_subcommand("run", "Simulate an experiment")->callback([&] { run_command(run, extensions); });
-  add_run_flags(run_app, run);
-  run_app
-      .add_option("--task-graph", run.task_graph,
-                  "Write the run's pieces of work, and what each waited for, as CSV")
-      ->type_name("FILE")
-      ->excludes("--nodes");
-  run_app
-      .add_option("--packet-shards", run.shards,
-                  "Cut each packet island into this many shards, whatever the threads")
-      ->check(CLI::Range(1, most_threads).description(""))
-      ->type_name("N")
-      ->excludes("--nodes");
+  add_run_command(app, run, extensions);
 
   SweepFlags sweep;
   add_sweep_command(app, sweep, extensions);
@@ -161,6 +202,12 @@ int run_program(int argc, char** argv, const Extensions& extensions) {
       *app.add_subcommand("check", "Validate an experiment, and describe its cluster and workload")
            ->callback([&] { check_command(check, extensions); }),
       check);
+
+  LayoutsFlags layouts;
+  add_layouts_command(app, layouts, extensions);
+
+  CalibrateFlags calibrate;
+  add_calibrate_command(app, calibrate, extensions);
 
   std::string reported;
   app.add_subcommand("report", "Write DIR/report.html, with charts of a run or a sweep")

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -50,6 +51,21 @@ struct ImportFlags {
   bool force = false;
 };
 
+struct CalibrateFlags {
+  std::vector<std::string> paths;
+  std::vector<std::string> assignments;  ///< Each `--set`, for every experiment.
+  std::string out;
+  uint32_t threads = usable_cores();
+};
+
+struct LayoutsFlags {
+  ExperimentFlags experiment;
+  std::optional<std::string> job;
+  uint32_t top = 10;
+  std::optional<std::string> out;
+  uint32_t threads = usable_cores();
+};
+
 struct ListFlags {
   std::string topic;  ///< Empty to list the topics.
   bool markdown = false;
@@ -60,6 +76,8 @@ void node_command(const NodeFlags& flags, const Extensions& extensions);
 void check_command(const ExperimentFlags& flags, const Extensions& extensions);
 void report_command(const std::string& folder);
 void import_command(const ImportFlags& flags);
+void calibrate_command(const CalibrateFlags& flags, const Extensions& extensions);
+void layouts_command(const LayoutsFlags& flags, const Extensions& extensions);
 void list_command(const ListFlags& flags, const Extensions& extensions);
 
 /// What `list` takes.

@@ -31,7 +31,7 @@ std::string fixed_keys() {
 
 Action action_for(const std::string& value) {
   if (value == "DIR") return {"-d", "_files -/"};
-  if (value == "FILE" || value == "PEM" || value == "PROFILE.csv") return {"-f", "_files"};
+  if (value == "FILE" || value == "PEM" || value.find('.') != std::string::npos) return {"-f", "_files"};
   if (value == "KEY=VALUE") return {"-S = -W \"$keys\"", "{compadd -S = $keys}"};
   if (value == "TOPIC") return words_action(list_topics());
   if (value == "DOCUMENT") return words_action(printable_documents());
@@ -103,6 +103,7 @@ std::string zsh_specifications(const Usage& command) {
     if (!argument.flag.empty())
       lines +=
           fmt::format("{}{}[{}]", argument.repeats ? "*" : "", argument.flag, zsh_escaped(argument.help));
+    if (argument.flag.empty() && argument.repeats) lines += "*";
     if (!argument.value.empty())
       lines += fmt::format(":{}:{}", zsh_escaped(argument.value), action_for(argument.value).zsh);
     lines += "'";

@@ -56,7 +56,8 @@ std::string synopsis(const Usage& command) {
   std::string line = "\\fBtrainyard " + roff(command.name) + "\\fR";
   for (const Usage::Argument& argument : command.arguments)
     if (argument.required || argument.flag.empty())
-      line += argument.required ? " " + spelt(argument) : " [" + spelt(argument) + "]";
+      line += (argument.required ? " " + spelt(argument) : " [" + spelt(argument) + "]") +
+              (argument.repeats ? "..." : "");
   return line + " [\\fIOPTION\\fR]...\n.br\n";
 }
 

@@ -1,50 +1,121 @@
 #include "session/calibration.hpp"
 
-#include "dispatch/dispatcher.hpp"
-#include "experiment/document.hpp"
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "experiment/schema.hpp"
+#include "experiment/wording.hpp"
 #include "experiment/yaml.hpp"
-#include "session/prepare.hpp"
 
 namespace trainyard {
 namespace {
 
-Experiment load_cluster(const Experiment& replay, const FilePath& file, InputFiles& files) {
-  const Value document = load_document(file.path, files, file.named_at).without("workload").without("sweep");
-  Experiment experiment = interpret(
-      merged(document, parse_yaml("workload: {jobs: [{gpus: 1, duration: 1s}]}", {file.path}, false)));
-  experiment.models.insert(replay.models.begin(), replay.models.end());
-  experiment.settings.dispatch = {};
-  experiment.settings.training = {.jitter = 0};
-  return experiment;
+constexpr const char* format_key = "calibration_format";
+constexpr size_t most_calibration_bytes = size_t{1} << 20;
+
+double read_constant(const Constant& constant, const Field& field) {
+  if (constant.is_time) {
+    Time time;
+    time_span(Time(), Time::from_seconds(constant.most)).read(field, time);
+    return time.seconds();
+  }
+  double number = 0;
+  real(constant.least, constant.most).read(field, number);
+  return number;
+}
+
+Type<ConstantValues> constants_type() {
+  const Shape shape{Shape::Kind::map, "a map of constants"};
+  const auto read = [shape](const Field& field, ConstantValues& values) {
+    std::vector<std::string> names;
+    for (const Constant& constant : constants()) names.emplace_back(constant.name);
+    for (const Value::Entry& entry : read_entries(field, shape)) {
+      if (std::ranges::count(names, entry.key) == 0)
+        field.child(entry).refuse(unknown_choice("constant", entry.key, names));
+      values[entry.key] = read_constant(constant_named(entry.key), field.child(entry));
+    }
+  };
+  return {shape, read, [](const ConstantValues&) { return Value(); }};
+}
+
+Calibration read_calibration(const std::string& path, const Field& named_at, InputFiles& files) {
+  const Value document = parse_yaml(files.read(path, named_at.place(), most_calibration_bytes), {path});
+  const Field format = Field(document)[format_key];
+  if (!format.given())
+    named_at.refuse(fmt::format(
+        "'{}' is no calibration, for it has no '{}'; name the file that `trainyard calibrate --out` wrote",
+        path, format_key));
+  if (format.value().text() != "1")
+    format.refuse("this version of trainyard reads only format 1; run `trainyard calibrate` again");
+
+  Calibration calibration;
+  Section<Calibration>()
+      .key("gpu", &Calibration::gpu, text(), "It names the GPU that was measured.")
+      .required()
+      .key("constants", &Calibration::constants, constants_type(), "Or run `trainyard calibrate` again.")
+      .required()
+      .key("runs", &Calibration::runs, whole64(1),
+           "If the file was cut short, run `trainyard calibrate` again.")
+      .required()
+      .type()
+      .read(Field(document.without(format_key)), calibration);
+  return calibration;
+}
+
+/// Whether the user gave `constant` a value of their own, other than `fitted`.
+bool is_overruled(const Constant& constant, double fitted, const Experiment& experiment) {
+  if (constant.key == nullptr) return false;
+  const Field written = experiment.written[constant.key];
+  if (!written.given() || written.place().file.starts_with("preset ")) return false;
+  return std::abs(read_constant(constant, written) - fitted) > 1e-9 * fitted;
 }
 
 }  // namespace
 
-Calibration::Calibration(const Experiment& replay, const Extensions& extensions, const FilePath& file,
-                         InputFiles& files)
-    : named_at_(replay.written["workload.trace.calibrate_on"]),
-      experiment_(load_cluster(replay, file, files)),
-      models_(experiment_, files),
-      scenario_(empty_scenario(experiment_, extensions)) {}
+std::string gpu_label(const GpuSettings& gpu) {
+  if (gpu.name == GpuSettings().name) return "a100";
+  return gpu.name == "custom" ? fmt::format("custom, of {} TFLOP/s", gpu.tflops.value_or(0)) : gpu.name;
+}
 
-std::optional<IterationPace> Calibration::pace(const std::string& model, uint32_t gpus,
-                                               const LayoutSettings* layout, ActorRuntime& runtime,
-                                               const std::atomic<bool>* stop) {
-  const auto [entry, is_new] = known_.try_emplace({model, gpus, layout});
-  if (!is_new) return entry->second;
-  scenario_.jobs = {{.name = model,
-                     .model = model,
-                     .recipe = models_.recipe(model, gpus, named_at_, layout),
-                     .gpus = gpus}};
-  if (why_never_placed(scenario_.jobs[0], scenario_.settings)) return {};
-  const auto time_of = [&](uint64_t iterations) {
-    scenario_.jobs[0].iterations = iterations;
-    return simulate(runtime, scenario_, {.stop = stop}).jobs[0].finish;
-  };
-  // The first iteration waits for no updates, so the period is taken after it.
-  const Time two = time_of(2);
-  const Time period = (time_of(4) - two) / 2;
-  return entry->second = IterationPace{two - period, period};
+std::string calibration_yaml(const Calibration& calibration, std::string_view remark) {
+  std::string yaml = fmt::format(
+      "# Written by `trainyard calibrate`. Name this file in an experiment's cluster.calibration.\n"
+      "# {}\n{}: 1\ngpu: {}\nconstants:{}\n",
+      remark, format_key, to_inline_yaml(text().write(calibration.gpu)),
+      calibration.constants.empty() ? " {}" : "");
+  for (const Constant& constant : constants())
+    if (const auto value = calibration.constants.find(constant.name); value != calibration.constants.end())
+      yaml += fmt::format("  {}: {}\n", constant.name, constant.text(value->second));
+  // A required key comes last, so that a file that is cut short is noticed.
+  return yaml + fmt::format("runs: {}\n", calibration.runs);
+}
+
+bool looks_like_calibration(std::string_view text) {
+  return ("\n" + std::string(text)).find(fmt::format("\n{}:", format_key)) != std::string::npos;
+}
+
+std::vector<std::string> apply_calibration(Experiment& experiment, InputFiles& files) {
+  const std::optional<std::string> path = std::exchange(experiment.settings.cluster.calibration, {});
+  if (!path) return {};
+  const Field named_at = experiment.written["cluster.calibration"];
+  const Calibration calibration = read_calibration(*path, named_at, files);
+  if (const std::string gpu = gpu_label(experiment.settings.cluster.gpu); gpu != calibration.gpu)
+    named_at.refuse(
+        fmt::format("'{}' was fitted to the GPU {}, and cluster.gpu is {}; calibrate on runs of this GPU, or "
+                    "remove the key",
+                    *path, quote(calibration.gpu), quote(gpu)));
+
+  std::vector<std::string> warnings;
+  for (const auto& [name, value] : calibration.constants)
+    if (const Constant& constant = constant_named(name); is_overruled(constant, value, experiment))
+      warnings.push_back(experiment.written[constant.key].describe(
+          fmt::format("cluster.calibration replaces this by {}; to keep yours, remove {} from that file",
+                      constant.text(value), name)));
+  experiment.settings = with_constants(std::move(experiment.settings), calibration.constants);
+  return warnings;
 }
 
 }  // namespace trainyard

@@ -1,33 +1,32 @@
 #pragma once
 
-#include <map>
-#include <optional>
 #include <string>
+#include <vector>
 
-#include "actors/simulate.hpp"
-#include "workload/models.hpp"
+#include "core/input_files.hpp"
+#include "experiment/experiment.hpp"
+#include "session/constants.hpp"
 
 namespace trainyard {
 
-/// Measures how fast models train, alone and packed, on the cluster where a trace was recorded.
-class Calibration {
- public:
-  /// `file` is an experiment, whose workload is not used. It need not repeat the models of `replay`.
-  Calibration(const Experiment& replay, const Extensions& extensions, const FilePath& file,
-              InputFiles& files);
-  Calibration(const Calibration&) = delete;
-  Calibration& operator=(const Calibration&) = delete;
-
-  /// Nothing if the job does not fit that cluster.
-  std::optional<IterationPace> pace(const std::string& model, uint32_t gpus, const LayoutSettings* layout,
-                                    ActorRuntime& runtime, const std::atomic<bool>* stop);
-
- private:
-  Field named_at_;
-  Experiment experiment_;
-  Models models_;
-  Scenario scenario_;
-  std::map<std::tuple<std::string, uint32_t, const LayoutSettings*>, std::optional<IterationPace>> known_;
+/// What `trainyard calibrate` writes, and `cluster.calibration` names.
+struct Calibration {
+  std::string gpu;  ///< Its `gpu_label`.
+  ConstantValues constants;
+  uint64_t runs = 0;
 };
+
+/// Tells GPUs apart whose constants do not carry over.
+std::string gpu_label(const GpuSettings& gpu);
+
+/// The text of its file. `remark` is a line for its readers.
+std::string calibration_yaml(const Calibration& calibration, std::string_view remark);
+
+/// Whether `text` is, or once was, such a file.
+bool looks_like_calibration(std::string_view text);
+
+/// Replaces `cluster.calibration` by the constants in that file, so that the experiment no longer needs it.
+/// Returns warnings.
+std::vector<std::string> apply_calibration(Experiment& experiment, InputFiles& files);
 
 }  // namespace trainyard

@@ -10,6 +10,7 @@
 #include "session/calibration.hpp"
 #include "session/choices.hpp"
 #include "session/fast_forward_method.hpp"
+#include "session/recorded_cluster.hpp"
 #include "session/warnings.hpp"
 
 namespace trainyard {
@@ -31,8 +32,10 @@ void refuse_endless_queue(const PreparedRun& run) {
         years, limits::run_years));
 }
 
-/// An aggregation tree takes one link of a bundle, and packets one each.
+}  // namespace
+
 void bundle_sprayed_links(Scenario& scenario) {
+  // An aggregation tree takes one link of a bundle, and packets one each.
   const Settings& settings = scenario.settings;
   if (settings.network.model != NetworkModel::flow) return;
   for (const AlgorithmEntry& algorithm : algorithms()) {
@@ -44,8 +47,6 @@ void bundle_sprayed_links(Scenario& scenario) {
   }
   if (auto bundled = scenario.topology->with_bundles()) scenario.topology = std::move(bundled);
 }
-
-}  // namespace
 
 bool PreparedRun::repeats_jobs_alone() const {
   constexpr double cheap_packet_hops = 10e6;
@@ -66,25 +67,24 @@ Scenario empty_scenario(const Experiment& experiment, const Extensions& extensio
 
 PreparedRun prepare(Experiment experiment, const Extensions& extensions, InputFiles& files,
                     ActorRuntime& runtime, const std::atomic<bool>* stop) {
+  std::vector<std::string> warnings = apply_calibration(experiment, files);
   Scenario scenario = empty_scenario(experiment, extensions);
   WorkloadOracles oracles{
       [&](const Job& job) { return why_never_placed(job, scenario.settings, &extensions); }};
-  std::optional<Calibration> calibration;
+  std::optional<RecordedCluster> recorded;
   if (const auto& trace = experiment.workload.trace; trace && trace->calibrate_on) {
-    calibration.emplace(experiment, extensions, *trace->calibrate_on, files);
+    recorded.emplace(experiment, extensions, *trace->calibrate_on, files);
     oracles.calibrated_pace = [&](const std::string& model, uint32_t gpus, const LayoutSettings* layout) {
-      return calibration->pace(model, gpus, layout, runtime, stop);
+      return recorded->pace(model, gpus, layout, runtime, stop);
     };
   }
   Workload workload = build_workload(experiment, files, oracles);
-  calibration.reset();
+  recorded.reset();
   scenario.jobs = std::move(workload.jobs);
+  warnings.insert(warnings.end(), workload.warnings.begin(), workload.warnings.end());
 
-  PreparedRun run{std::move(experiment),
-                  std::move(scenario),
-                  std::move(workload.trace),
-                  {},
-                  std::move(workload.warnings)};
+  PreparedRun run{
+      std::move(experiment), std::move(scenario), std::move(workload.trace), {}, std::move(warnings)};
   check_monitors(run.experiment.monitors, run.scenario, run.experiment.written);
   refuse_endless_queue(run);
   bundle_sprayed_links(run.scenario);

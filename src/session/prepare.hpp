@@ -35,4 +35,7 @@ PreparedRun prepare(Experiment experiment, const Extensions& extensions, InputFi
 /// The experiment's settings and topology, checked, without jobs.
 Scenario empty_scenario(const Experiment& experiment, const Extensions& extensions);
 
+/// Lets the flow model take parallel links as one, where that does not change what the jobs get.
+void bundle_sprayed_links(Scenario& scenario);
+
 }  // namespace trainyard

@@ -1,0 +1,56 @@
+#include "tuning/prior.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace trainyard {
+namespace {
+
+constexpr double speed_spread = 0.4;
+
+/// So many deviations are about the most that a fit gives one constant.
+constexpr double far = 2;
+
+}  // namespace
+
+// docs/calibration.md says how these were chosen.
+Prior::Prior(const Settings& settings, const GpuFigures& gpu)
+    : axes_{{"matmul_efficiency", -0.1, -speed_spread},
+            {"attention_efficiency", -0.25, -speed_spread},
+            {"memory_efficiency", -0.4, -speed_spread},
+            {"fp8_speedup", -0.15},
+            {"layer_overhead", 0.7, 0, 50e-6},
+            {"launch_time", 0.7, 0, 500e-6},
+            {"step_overhead", 0.7, 0, 20e-3},
+            {"overlap_slowdown", 0.4, 0, 0.1},
+            {"network_efficiency", -0.5},
+            {"intra_worker_factor", -0.3}} {
+  for (Axis& axis : axes_) axis.start = constant_named(axis.name).get(settings, gpu);
+  // A GPU without FP8 has no speed-up to fit.
+  std::erase_if(axes_, [](const Axis& axis) { return axis.start + axis.offset == 0; });
+}
+
+ConstantValues Prior::at(const Point& point) const {
+  ConstantValues values;
+  size_t coordinate = 0;
+  for (const Axis& axis : axes_) {
+    const Constant& constant = constant_named(axis.name);
+    const double change = std::expm1(axis.with_speed * point[0] + axis.spread * point[++coordinate]);
+    values[axis.name] =
+        std::clamp(axis.start + (axis.start + axis.offset) * change, constant.least, constant.most);
+  }
+  return values;
+}
+
+void Prior::keep(const std::function<bool(const ConstantValues&, const ConstantValues&)>& matters) {
+  const Point origin(dimensions());
+  std::vector<Axis> kept;
+  for (size_t index = 0; index < axes_.size(); ++index) {
+    Point point = origin;
+    point[1 + index] = far;
+    if (matters(at(origin), at(point))) kept.push_back(axes_[index]);
+  }
+  axes_ = std::move(kept);
+}
+
+}  // namespace trainyard
