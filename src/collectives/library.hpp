@@ -32,7 +32,7 @@ struct CollectiveTime {
 };
 
 /// What a collective library adds to the network's work: latencies, protocols, and the traffic over NVLink.
-/// docs/algorithms.md has the formulas and their sources.
+/// docs/collectives.md has the formulas and their sources.
 class CollectiveLibrary {
  public:
   /// `settings` must outlive it. `algorithm` is the job's all-reduce.

@@ -22,6 +22,8 @@ struct RoutedPlan {
   uint32_t packet_elements = 1;
   double efficiency = 1;
   bool is_barrier = false;
+  /// Of NCCL's trees, whose latencies inside the machines dwarf the gaps between their members' ends.
+  bool ends_together = false;
 
   /// The packets of one round of `channel`, at least one.
   uint64_t packets(const Channel& channel, uint64_t elements) const;

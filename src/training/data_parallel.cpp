@@ -82,6 +82,7 @@ class DataParallelProgram final : public Program {
     std::fill(update_end_.begin(), update_end_.end(), Time::never());
     requests_left_ = times_.size() * connection_.memberships.size();
     run_backward(output);
+    has_reduction_times_ = true;
     foreseen_layers_ = 0;
     foreseen_end_ = compute_end_;
     // A scheduler that asks who is stalled must hear of each update as it comes.
@@ -147,14 +148,16 @@ class DataParallelProgram final : public Program {
 
   void reduce(uint32_t layer, ProgramOutput& output) {
     const auto bytes = static_cast<double>(times_[layer].elements * bytes_per_element);
-    const CollectiveTime time = reduction_time(bytes);
+    Reduction& reduction = reductions_[layer];
+    if (!has_reduction_times_) reduction.time = reduction_time(bytes);
+    const CollectiveTime time = reduction.time;
     const Time begin = std::max(scatter_free_, compute_end_);
     scatter_free_ = begin + std::max(time.local, time.lead);
     if (connection_.memberships.empty()) {
       record_.figures.communication += time.local;
       return update(layer, begin + time.local);
     }
-    reductions_[layer] = {time, begin, connection_.memberships.size()};
+    reduction = {time, begin, connection_.memberships.size()};
     for (const Membership& membership : connection_.memberships) {
       const bool sends = membership.uses_network;
       output.requests.push_back({begin + (sends ? time.lead : time.local), membership.elements(bytes),
@@ -249,7 +252,8 @@ class DataParallelProgram final : public Program {
   CollectiveLibrary library_;
   Connection connection_;
   bool has_halves_ = false;
-  uint32_t local_gpus_;  ///< The job's, in its NVLink domain.
+  bool has_reduction_times_ = false;  ///< They are the same in every iteration.
+  uint32_t local_gpus_;               ///< The job's, in its NVLink domain.
   double slowness_ = 1;
 
   IterationRecord record_;

@@ -20,7 +20,8 @@ Time Rehearsal::time_alone(Stream& stream) {
   size.suits_transfers ? rehearse(transfers_) : rehearse(trains_);
   size.alone = ends.back().at - clock_;
   constexpr double together = 0.1;
-  size.ends_together = ends.back().at - ends.front().at <= size.alone->scaled(together);
+  size.ends_together = stream.communicator.plan->ends_together ||
+                       ends.back().at - ends.front().at <= size.alone->scaled(together);
   // As a fluid it must be no quicker, or company would speed it up.
   const double factor = std::max(size.alone->in_ps() / size.fluid_time(), 1.0);
   for (Demand& demand : size.demands) demand.alone *= factor;
