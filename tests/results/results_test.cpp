@@ -67,7 +67,7 @@ class KnownRecipe : public Recipe {
   Deployment deploy(const Allocation& /*allocation*/, const JobContext& /*context*/) const override {
     return {};
   }
-  std::vector<CommunicatorTraffic> traffic(const Allocation&, const ClusterSettings&) const override {
+  std::vector<CommunicatorTraffic> traffic(const Allocation&, const CollectiveLibrary&) const override {
     return {};
   }
   RecipeFacts facts() const override {
