@@ -64,6 +64,8 @@ def simulate(bench: Bench, rows: list[Row]) -> list[float]:
     """Runs the rows of one system as jobs, each alone on the cluster."""
     system = rows[0].system
     preset, cluster = RELATIVES[system] if system in RELATIVES else (PRESETS[system], {})
+    # In training, the GPUs of a tensor group also wait for each other, which they do not in nccl-tests.
+    cluster = {**cluster, "gpu": {"name": preset.removeprefix("dgx_").removesuffix("_nvl72"), "tensor_overhead": 0}}
     models = {}
     jobs = []
     for index, row in enumerate(rows):
