@@ -50,6 +50,8 @@ constexpr std::array all_constants = {
                                                                      1),
     time_of_gpu<&GpuFigures::step_overhead, &GpuSettings::step_overhead>("step_overhead",
                                                                          "cluster.gpu.step_overhead", 3600),
+    time_of_gpu<&GpuFigures::tensor_overhead, &GpuSettings::tensor_overhead>(
+        "tensor_overhead", "cluster.gpu.tensor_overhead", 1),
     number_of_gpu<&GpuFigures::overlap_slowdown, &GpuSettings::overlap_slowdown>(
         "overlap_slowdown", "cluster.gpu.overlap_slowdown", 0, 0.99),
     Constant{"network_efficiency", "collective.efficiency", false, 0.01, 1,

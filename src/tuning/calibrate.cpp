@@ -24,11 +24,10 @@ constexpr int most_fits = 3;
 
 /// To three digits, which is more than any fit knows.
 ConstantValues rounded(ConstantValues values) {
-  for (auto& [name, value] : values) {
-    const Time time = Time::ns(std::llround(value * 1e9));
-    value =
-        parse_real(fmt::format("{:.3g}", constant_named(name).is_time ? time.seconds() : value)).value_or(0);
-  }
+  // Less would need an exponent in the file.
+  constexpr double negligible = 1e-7;
+  for (auto& [name, value] : values)
+    value = value < negligible ? 0 : parse_real(fmt::format("{:.3g}", value)).value_or(value);
   return values;
 }
 
@@ -69,6 +68,15 @@ class Surrogate {
   ThreadPool& pool_;
   std::vector<double> scales_;
 };
+
+/// The median of the runs' logarithms of measured over simulated time; of two, that nearer to 0.
+double typical_slowdown(const std::vector<MeasuredRun>& runs, const CalibrationResult& result) {
+  std::vector<double> slowdowns(runs.size());
+  for (size_t run = 0; run < runs.size(); ++run)
+    slowdowns[run] = std::log(runs[run].measured / result.times[run].before);
+  std::ranges::sort(slowdowns);
+  return std::clamp(0.0, slowdowns[(runs.size() - 1) / 2], slowdowns[runs.size() / 2]);
+}
 
 void refuse_other_gpu(const MeasuredRun& first, const Experiment& experiment) {
   const std::string wanted = gpu_label(first.job.settings().cluster.gpu);
@@ -124,7 +132,7 @@ CalibrationResult calibrate(const std::vector<MeasuredRun>& runs, ThreadPool& po
     surrogate.correct(run, {}, result.times[run].before);
   });
 
-  Prior prior(first.settings(), first.gpu());
+  Prior prior(first.settings(), first.gpu(), typical_slowdown(runs, result));
   prior.keep([&](const auto& start, const auto& changed) { return surrogate.notices(start, changed); });
   const FitProblem problem{prior.dimensions(), runs.size(),
                            [&](size_t run, const Point& point) {

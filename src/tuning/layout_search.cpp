@@ -4,14 +4,15 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 #include <set>
+#include <utility>
 
-#include "collectives/plan_limits.hpp"
 #include "experiment/wording.hpp"
 #include "transformer/job_setup.hpp"
 #include "transformer/layout_check.hpp"
 #include "transformer/memory.hpp"
+#include "tuning/finalists.hpp"
+#include "tuning/layout_floors.hpp"
 #include "tuning/layout_space.hpp"
 
 namespace trainyard {
@@ -19,59 +20,33 @@ namespace {
 
 // Work goes in rounds of fixed sizes, so that what is tried does not depend on the threads.
 constexpr size_t splits_per_round = 128;
-constexpr size_t first_finalists = 10;
-constexpr size_t further_finalists = 4;
-constexpr size_t most_finalists = 30;
 
-/// The search goes on to find the rank of a poor layout of the job's own, but only so far.
-constexpr size_t most_estimates_for_own = 4000;
+/// So many of the best are always found, whatever is to be shown.
+constexpr size_t least_wanted = 30;
 
-/// Uneven stages can make a pipeline's bubble a little smaller than the formula has it.
-constexpr double floor_margin = 0.97;
+// An estimate costs about as much as wiring the job's GPUs and so many more. In that measure, the search
+// spends some seconds of one core on layouts beyond those wanted, and up to a minute or so on those.
+constexpr double estimate_overhead_in_gpus = 4096;
+constexpr double most_work_for_reach = 15e6;
+constexpr double most_work = 300e6;
 
-/// A split, and a time that none of its variants beats.
+constexpr double tolerated_miss = 0.03;
+
 struct Split {
   const LayoutSettings* settings = nullptr;
-  Time floor;
+  Time floor;  ///< None of its variants is quicker.
 };
 
-/// All that decides how long one micro-batch takes in a layer.
-auto layer_key(const Layout& layout) {
-  return std::tuple(layout.tensor, layout.context, layout.expert, layout.gpus_per_expert(),
-                    layout.micro_batch, layout.sequence_parallel);
-}
-
-/// The time of one micro-batch through the whole model, if no gradients were sent.
-Time pass_time(const LoneTransformer& job, Layout layout) {
-  layout.gpus = layout.stage_gpus();
-  layout.pipeline = layout.virtual_stages = 1;
-  layout.global_batch = layout.data() * layout.micro_batch;
-  const IterationFigures figures = job.estimate(layout, {{"overlap_slowdown", 0}});
-  Time time = figures.compute;
-  for (const Traffic kind : {Traffic::tensor, Traffic::context, Traffic::expert})
-    time += figures.exposed[static_cast<size_t>(kind)];
-  return time;
-}
-
-/// `splits` by their floors: the work of a mean stage, and the bubble of even stages.
+/// Sorts `splits` by their floors. `sequence` saves memory, so a split without it stays only if it is
+/// quicker.
 std::vector<Split> by_floor(const LoneTransformer& job, const std::vector<LayoutSettings>& splits,
-                            ThreadPool& pool) {
-  std::map<decltype(layer_key({})), size_t> kinds;
-  std::vector<Layout> examples;
-  for (const LayoutSettings& split : splits) {
-    const Layout layout = layout_of(job.gpus(), split);
-    if (kinds.try_emplace(layer_key(layout), examples.size()).second) examples.push_back(layout);
-  }
-  std::vector<Time> passes(examples.size());
-  pool.for_each(examples.size(), [&](size_t kind) { passes[kind] = pass_time(job, examples[kind]); });
-
+                            const LayoutFloors& floors) {
   std::vector<Split> sorted;
   for (const LayoutSettings& split : splits) {
-    const Layout layout = layout_of(job.gpus(), split);
-    const auto stages = static_cast<double>(layout.pipeline);
-    const double turns = static_cast<double>(layout.micro_batches()) +
-                         (stages - 1) / static_cast<double>(layout.virtual_stages);
-    sorted.push_back({&split, passes[kinds.at(layer_key(layout))].scaled(floor_margin * turns / stages)});
+    Layout layout = layout_of(job.gpus(), split);
+    const Time floor = floors.of(layout);
+    const bool could_save = layout.tensor > 1 && !std::exchange(layout.sequence_parallel, true);
+    if (!could_save || floor < floors.of(layout)) sorted.push_back({&split, floor});
   }
   std::ranges::stable_sort(sorted, {}, &Split::floor);
   return sorted;
@@ -156,65 +131,36 @@ std::optional<std::string> drop_unplaced(const LoneTransformer& job, std::vector
       static_cast<double>(job.gpu().memory.count) / gibibyte));
 }
 
-/// Estimates the variants of `splits` until no further one can be among the `wanted` best, or beat `own`.
+/// Estimates the variants of `splits` until no further one can be among the `wanted` best, or beat `reach`.
 /// Returns the time below which none is missing.
-Time estimate_best(const LoneTransformer& job, const std::vector<Split>& splits, size_t wanted, Time own,
-                   ThreadPool& pool, std::vector<RankedLayout>& found) {
-  size_t estimates = 0;
-  for (size_t first = 0; first < splits.size(); first += splits_per_round) {
-    const Time floor = splits[first].floor;
-    if (found.size() >= wanted && estimate_of(found[wanted - 1]) < floor &&
-        (own < floor || estimates >= most_estimates_for_own))
-      return floor;
-    std::vector<std::vector<RankedLayout>> round(std::min(splits_per_round, splits.size() - first));
+Time estimate_best(const LoneTransformer& job, const std::vector<LayoutSettings>& splits,
+                   const LayoutFloors& floors, size_t wanted, Time reach, ThreadPool& pool,
+                   std::vector<RankedLayout>& found) {
+  const std::vector<Split> sorted = by_floor(job, splits, floors);
+  double work = 0;
+  Time bar = Time::never();
+  for (size_t first = 0; first < sorted.size(); first += splits_per_round) {
+    if (found.size() >= wanted)
+      bar = std::max(estimate_of(found[wanted - 1]), work < most_work_for_reach ? reach : Time());
+    if (sorted[first].floor > bar || work > most_work) return std::min(bar, sorted[first].floor);
+    std::vector<std::vector<RankedLayout>> round(std::min(splits_per_round, sorted.size() - first));
     pool.for_each(round.size(), [&](size_t index) {
-      for (const LayoutSettings& variant : variants_of(job, *splits[first + index].settings))
-        round[index].push_back(estimated(job, variant));
+      for (const LayoutSettings& variant : variants_of(job, *sorted[first + index].settings))
+        if (floors.of(layout_of(job.gpus(), variant)) <= bar) round[index].push_back(estimated(job, variant));
     });
     for (const std::vector<RankedLayout>& variants : round) {
       found.insert(found.end(), variants.begin(), variants.end());
-      estimates += variants.size();
+      work += static_cast<double>(variants.size()) * (job.gpus() + estimate_overhead_in_gpus);
     }
     sort_and_thin(found);
   }
-  return Time::never();
+  return bar;
 }
 
-void simulate_layout(const LoneTransformer& job, RankedLayout& ranked, ThreadPool& pool) {
-  try {
-    ranked.simulated = job.simulate(pool, ranked.settings);
-  } catch (const PlanTooLarge&) {
-    ranked.simulated.reset();  // Its estimate has to do.
-  }
-}
-
-/// Whether the layout after the first `done` could win, if its simulation were as kind to it as any has been.
-bool next_may_win(const std::vector<RankedLayout>& layouts, size_t done) {
-  Time best = Time::never();
-  double kindest = HUGE_VAL;
-  for (const RankedLayout& ranked : std::span(layouts).first(done)) {
-    best = std::min(best, ranked.figures().full);
-    kindest = std::min(kindest, ranked.figures().full.seconds() / estimate_of(ranked).seconds());
-  }
-  return estimate_of(layouts[done]).scaled(kindest) < best;
-}
-
-/// Simulates the best layouts and the job's own, and sorts the former again.
-void hold_final(const LoneTransformer& job, LayoutRanking& ranking, ThreadPool& pool) {
-  std::vector<RankedLayout>& layouts = ranking.layouts;
-  const size_t most = std::min(most_finalists, layouts.size());
-  size_t& done = ranking.finalists;
-  while (done == 0 || (done < most && next_may_win(layouts, done))) {
-    done = std::min(most, done == 0 ? first_finalists : done + further_finalists);
-    std::vector<RankedLayout*> round;
-    for (size_t index = 0; index < layouts.size(); ++index)
-      if ((index < done || layouts[index].is_own) && !layouts[index].simulated)
-        round.push_back(&layouts[index]);
-    pool.for_each("simulating the best", round.size(),
-                  [&](size_t index) { simulate_layout(job, *round[index], pool); });
-  }
-  std::ranges::stable_sort(std::span(layouts).first(done), {},
-                           [](const RankedLayout& ranked) { return ranked.figures().full; });
+/// Puts `own` in its place, and in that of its twin if the search has found one.
+void insert_own(std::vector<RankedLayout>& layouts, const RankedLayout& own) {
+  std::erase_if(layouts, [&](const RankedLayout& ranked) { return ranked.layout == own.layout; });
+  layouts.insert(std::ranges::lower_bound(layouts, estimate_of(own), {}, estimate_of), own);
 }
 
 }  // namespace
@@ -227,16 +173,24 @@ LayoutRanking search_layouts(const LoneTransformer& job, size_t wanted, ThreadPo
   const std::optional<std::string> unplaced = drop_unplaced(job, splits);
   if (splits.empty() && !own) refuse_undivided(job, unplaced);
 
-  const Time complete_below =
-      estimate_best(job, by_floor(job, splits, pool), std::max(wanted, most_finalists),
-                    own ? estimate_of(*own) : Time(), pool, layouts);
-  if (own) {
-    std::erase_if(layouts, [&](const RankedLayout& ranked) { return ranked.layout == own->layout; });
-    layouts.insert(std::ranges::lower_bound(layouts, estimate_of(*own), {}, estimate_of), *own);
-  }
+  const LayoutFloors floors(job, splits, pool);
+  const auto estimate_up_to = [&](Time reach) {
+    layouts.clear();
+    const Time complete_to =
+        estimate_best(job, splits, floors, std::max(wanted, least_wanted), reach, pool, layouts);
+    if (own) insert_own(layouts, *own);
+    ranking.complete = std::ranges::upper_bound(layouts, complete_to, {}, estimate_of) - layouts.begin();
+    return complete_to;
+  };
+  const Time complete_to = estimate_up_to(own ? estimate_of(*own) : Time());
   if (layouts.empty()) refuse_too_large(job, splits, pool);
-  ranking.complete = std::ranges::lower_bound(layouts, complete_below, {}, estimate_of) - layouts.begin();
-  hold_final(job, ranking, pool);
+
+  Finalists finalists(job, pool);
+  finalists.simulate_best(layouts);
+  // A layout that was passed over may win, if the simulations are that much slower than their estimates.
+  if (finalists.best_time().scaled(1 - tolerated_miss) > complete_to) estimate_up_to(finalists.best_time());
+  finalists.simulate_rivals(layouts);
+  finalists.rank(ranking);
   return ranking;
 }
 

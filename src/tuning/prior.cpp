@@ -6,25 +6,24 @@
 namespace trainyard {
 namespace {
 
-constexpr double speed_spread = 0.4;
+/// Of the logarithm of the speed of all compute.
+constexpr double speed_spread = 0.25;
 
 /// So many deviations are about the most that a fit gives one constant.
 constexpr double far = 2;
 
 }  // namespace
 
-// docs/calibration.md says how these were chosen.
-Prior::Prior(const Settings& settings, const GpuFigures& gpu)
-    : axes_{{"matmul_efficiency", -0.1, -speed_spread},
-            {"attention_efficiency", -0.25, -speed_spread},
-            {"memory_efficiency", -0.4, -speed_spread},
-            {"fp8_speedup", -0.15},
-            {"layer_overhead", 0.7, 0, 50e-6},
-            {"launch_time", 0.7, 0, 500e-6},
-            {"step_overhead", 0.7, 0, 20e-3},
-            {"overlap_slowdown", 0.4, 0, 0.1},
-            {"network_efficiency", -0.5},
-            {"intra_worker_factor", -0.3}} {
+// docs/calibration.md says how the spreads were chosen.
+Prior::Prior(const Settings& settings, const GpuFigures& gpu, double slowdown)
+    : axes_{{"matmul_efficiency", -0.1, true},     {"attention_efficiency", -0.25, true},
+            {"memory_efficiency", -0.3, true},     {"fp8_speedup", -0.25},
+            {"layer_overhead", 0.7, false, 50e-6}, {"launch_time", 1, false, 500e-6},
+            {"step_overhead", 0.5, false, 20e-3},  {"tensor_overhead", 0.3, false, 50e-6},
+            {"overlap_slowdown", 0.8, false, 0.2}, {"network_efficiency", -0.5},
+            {"intra_worker_factor", -0.3}},
+      // Runs that agree on a far-off speed are no outliers, so the prior moves to within reach of them.
+      centre_(slowdown - std::clamp(slowdown, -speed_spread, speed_spread)) {
   for (Axis& axis : axes_) axis.start = constant_named(axis.name).get(settings, gpu);
   // A GPU without FP8 has no speed-up to fit.
   std::erase_if(axes_, [](const Axis& axis) { return axis.start + axis.offset == 0; });
@@ -32,10 +31,11 @@ Prior::Prior(const Settings& settings, const GpuFigures& gpu)
 
 ConstantValues Prior::at(const Point& point) const {
   ConstantValues values;
+  const double slowdown = centre_ + speed_spread * point[0];
   size_t coordinate = 0;
   for (const Axis& axis : axes_) {
     const Constant& constant = constant_named(axis.name);
-    const double change = std::expm1(axis.with_speed * point[0] + axis.spread * point[++coordinate]);
+    const double change = std::expm1(axis.spread * point[++coordinate] - (axis.follows_speed ? slowdown : 0));
     values[axis.name] =
         std::clamp(axis.start + (axis.start + axis.offset) * change, constant.least, constant.most);
   }

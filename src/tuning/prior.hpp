@@ -11,8 +11,10 @@ namespace trainyard {
 /// points to constants: the first coordinate slows all compute, and each other slows one constant.
 class Prior {
  public:
-  /// Around the constants of `settings` and `gpu`.
-  Prior(const Settings& settings, const GpuFigures& gpu);
+  /// Around the constants of `settings` and `gpu`. `slowdown` is the logarithm of how much longer a typical
+  /// run took
+  /// than with those.
+  Prior(const Settings& settings, const GpuFigures& gpu, double slowdown);
 
   size_t dimensions() const { return 1 + axes_.size(); }
 
@@ -25,13 +27,14 @@ class Prior {
   /// The logarithm of a constant plus `offset` is normal. An offset lets it start at 0.
   struct Axis {
     const char* name;
-    double spread;          ///< Its standard deviation; negative if less is slower.
-    double with_speed = 0;  ///< What one deviation of the first coordinate adds.
+    double spread;  ///< Its standard deviation; negative if less is slower.
+    bool follows_speed = false;
     double offset = 0;
     double start = 0;
   };
 
   std::vector<Axis> axes_;
+  double centre_;  ///< The slowdown at the origin.
 };
 
 }  // namespace trainyard

@@ -1,0 +1,1 @@
+trainyard_tests(tuning USES tuning)
