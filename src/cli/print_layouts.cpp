@@ -143,7 +143,7 @@ void print_layouts(const LoneTransformer& job, const LayoutRanking& ranking, siz
              printable(job.model_name()), counted(job.gpus(), "GPU"),
              printable(job.settings().cluster.gpu.name), counted(best.layout.global_batch, "sequence"),
              counted(job.model().sequence_length, "token"));
-  fmt::print("Estimated {} that fit, and ranked the best {} by simulation.\n",
+  fmt::print("Estimated {} that fit, and simulated {} of the best.\n",
              counted(ranking.layouts.size(), "layout"), ranking.finalists);
   print_tables(job, ranking, top);
   fmt::print("\n{}\nFor the best, give the job these keys in place of its own:\n\n{}",

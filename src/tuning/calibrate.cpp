@@ -22,6 +22,9 @@ constexpr double least_effect = 0.002;
 constexpr double most_drift = 0.01;
 constexpr int most_fits = 3;
 
+/// No software is so many times slower or faster than other software.
+constexpr double most_factor = 20;
+
 /// To three digits, which is more than any fit knows.
 ConstantValues rounded(ConstantValues values) {
   // Less would need an exponent in the file.
@@ -78,6 +81,16 @@ double typical_slowdown(const std::vector<MeasuredRun>& runs, const CalibrationR
   return std::clamp(0.0, slowdowns[(runs.size() - 1) / 2], slowdowns[runs.size() / 2]);
 }
 
+/// Names the first run that is off by more than `most_factor`.
+void refuse_far_off(const std::vector<MeasuredRun>& runs, const CalibrationResult& result) {
+  for (size_t run = 0; run < runs.size(); ++run)
+    if (std::abs(std::log(runs[run].measured / result.times[run].before)) > std::log(most_factor))
+      runs[run].job.field()["measured_iteration"].refuse(
+          fmt::format("{:g} s is too far from the simulated {:.3g} s for any constants to explain; check the "
+                      "unit (a bare number is seconds), global_batch and cluster.gpu",
+                      runs[run].measured, result.times[run].before));
+}
+
 void refuse_other_gpu(const MeasuredRun& first, const Experiment& experiment) {
   const std::string wanted = gpu_label(first.job.settings().cluster.gpu);
   const std::string found = gpu_label(experiment.settings.cluster.gpu);
@@ -132,8 +145,12 @@ CalibrationResult calibrate(const std::vector<MeasuredRun>& runs, ThreadPool& po
     surrogate.correct(run, {}, result.times[run].before);
   });
 
-  Prior prior(first.settings(), first.gpu(), typical_slowdown(runs, result));
+  const double slowdown = typical_slowdown(runs, result);
+  if (std::abs(slowdown) > std::log(most_factor)) refuse_far_off(runs, result);
+
+  Prior prior(first.settings(), first.gpu());
   prior.keep([&](const auto& start, const auto& changed) { return surrogate.notices(start, changed); });
+  prior.reach(slowdown);
   const FitProblem problem{prior.dimensions(), runs.size(),
                            [&](size_t run, const Point& point) {
                              return std::log(surrogate.estimate(run, prior.at(point)) / runs[run].measured);

@@ -23,6 +23,16 @@ auto traffic_pattern(const Layout& layout) {
                     layout.expert);
 }
 
+/// More would take a simulation many seconds, and the layout keeps its estimate.
+constexpr double most_layer_passes = 2e7;
+
+/// Of all its processes, in an iteration.
+double layer_passes(const LoneTransformer& job, const Layout& layout) {
+  const uint64_t processes_per_stage = divide_up(layout.stage_gpus(), job.settings().cluster.gpus_per_worker);
+  return static_cast<double>(processes_per_stage * layout.micro_batches()) *
+         static_cast<double>(job.model().layers.size());
+}
+
 Time time_of(const RankedLayout& ranked) {
   return ranked.figures().full;
 }
@@ -60,12 +70,14 @@ void Finalists::rank(LayoutRanking& ranking) const {
     return find(ranked.layout) != nullptr && time_of(ranked) <= slowest;
   });
   std::ranges::stable_sort(ranking.layouts.begin(), others.begin(), {}, time_of);
-  ranking.finalists = ranking.layouts.size() - others.size();
+  ranking.finalists = std::count_if(ranking.layouts.begin(), others.begin(),
+                                    [](const RankedLayout& ranked) { return ranked.simulated.has_value(); });
 }
 
 void Finalists::simulate(std::vector<RankedLayout> round) {
   pool_.for_each("simulating the best", round.size(), [&](size_t index) {
     RankedLayout& ranked = round[index];
+    if (layer_passes(job_, ranked.layout) > most_layer_passes) return;
     try {
       ranked.simulated = job_.simulate(pool_, ranked.settings);
     } catch (const PlanTooLarge&) {

@@ -110,10 +110,13 @@ std::optional<std::string> drop_unplaced(const LoneTransformer& job, std::vector
 
 [[noreturn]] void refuse_undivided(const LoneTransformer& job, const std::optional<std::string>& unplaced) {
   if (unplaced) job.field().refuse("no layout can be placed: " + *unplaced);
-  job.field().refuse(
-      fmt::format("no layout divides this model and a global_batch of {} among {}; without parallelism, {}",
-                  grouped(kept_settings(job).global_batch.value_or(1)), counted(job.gpus(), "GPU"),
-                  job.fault(kept_settings(job)).value_or("it works") + ". Change 'gpus' or 'global_batch'"));
+  // Plain replicas with a sequence each always divide, so what is wrong with them is wrong with all.
+  LayoutSettings plain = kept_settings(job);
+  const uint64_t batch = std::exchange(plain.global_batch, job.gpus()).value_or(1);
+  plain.ignore_memory = true;
+  job.field().refuse(job.fault(plain).value_or(fmt::format(
+      "no layout divides this model and a global_batch of {} among {}; change 'gpus' or 'global_batch'",
+      grouped(batch), counted(job.gpus(), "GPU"))));
 }
 
 [[noreturn]] void refuse_too_large(const LoneTransformer& job, const std::vector<LayoutSettings>& splits,

@@ -23,7 +23,7 @@ struct RankedLayout {
 struct LayoutRanking {
   /// The finalists by their simulations, then the others by their estimates. It is never empty.
   std::vector<RankedLayout> layouts;
-  size_t finalists = 0;
+  size_t finalists = 0;  ///< But for any that were too large to simulate.
   /// So many are surely the best. Layouts that were not estimated may belong among the rest.
   size_t complete = 0;
   std::optional<std::string> own_fault;  ///< Why the job's own layout is not among them.

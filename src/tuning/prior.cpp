@@ -15,15 +15,13 @@ constexpr double far = 2;
 }  // namespace
 
 // docs/calibration.md says how the spreads were chosen.
-Prior::Prior(const Settings& settings, const GpuFigures& gpu, double slowdown)
+Prior::Prior(const Settings& settings, const GpuFigures& gpu)
     : axes_{{"matmul_efficiency", -0.1, true},     {"attention_efficiency", -0.25, true},
             {"memory_efficiency", -0.3, true},     {"fp8_speedup", -0.25},
             {"layer_overhead", 0.7, false, 50e-6}, {"launch_time", 1, false, 500e-6},
             {"step_overhead", 0.5, false, 20e-3},  {"tensor_overhead", 0.3, false, 50e-6},
             {"overlap_slowdown", 0.8, false, 0.2}, {"network_efficiency", -0.5},
-            {"intra_worker_factor", -0.3}},
-      // Runs that agree on a far-off speed are no outliers, so the prior moves to within reach of them.
-      centre_(slowdown - std::clamp(slowdown, -speed_spread, speed_spread)) {
+            {"intra_worker_factor", -0.3}} {
   for (Axis& axis : axes_) axis.start = constant_named(axis.name).get(settings, gpu);
   // A GPU without FP8 has no speed-up to fit.
   std::erase_if(axes_, [](const Axis& axis) { return axis.start + axis.offset == 0; });
@@ -40,6 +38,10 @@ ConstantValues Prior::at(const Point& point) const {
         std::clamp(axis.start + (axis.start + axis.offset) * change, constant.least, constant.most);
   }
   return values;
+}
+
+void Prior::reach(double slowdown) {
+  centre_ = slowdown - std::clamp(slowdown, -speed_spread, speed_spread);
 }
 
 void Prior::keep(const std::function<bool(const ConstantValues&, const ConstantValues&)>& matters) {

@@ -11,10 +11,8 @@ namespace trainyard {
 /// points to constants: the first coordinate slows all compute, and each other slows one constant.
 class Prior {
  public:
-  /// Around the constants of `settings` and `gpu`. `slowdown` is the logarithm of how much longer a typical
-  /// run took
-  /// than with those.
-  Prior(const Settings& settings, const GpuFigures& gpu, double slowdown);
+  /// Around the constants of `settings` and `gpu`.
+  Prior(const Settings& settings, const GpuFigures& gpu);
 
   size_t dimensions() const { return 1 + axes_.size(); }
 
@@ -22,6 +20,10 @@ class Prior {
 
   /// Keeps the constants for which `matters(start, changed)`, where `changed` has that one much slower.
   void keep(const std::function<bool(const ConstantValues& start, const ConstantValues& changed)>& matters);
+
+  /// Runs that agree on a far-off speed are no outliers. This moves the origin to within one deviation of
+  /// `slowdown`, the logarithm of how much longer they took.
+  void reach(double slowdown);
 
  private:
   /// The logarithm of a constant plus `offset` is normal. An offset lets it start at 0.
@@ -34,7 +36,7 @@ class Prior {
   };
 
   std::vector<Axis> axes_;
-  double centre_;  ///< The slowdown at the origin.
+  double centre_ = 0;  ///< The slowdown at the origin.
 };
 
 }  // namespace trainyard

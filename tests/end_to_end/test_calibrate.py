@@ -166,6 +166,7 @@ GOOD = experiment(measured(JOBS, ["1s"]))
 @pytest.mark.parametrize("experiments, message", [
     ([experiment(JOBS)], "0.yaml:1: workload.jobs: no job has a 'measured_iteration'"),
     ([GOOD, experiment(JOBS)], "1.yaml:1: workload.jobs: no job has"),
+    ([experiment(measured(JOBS, [7300]))], "measured_iteration: 7300 s is too far from the simulated"),
     ([experiment(measured([{"model": "resnet50", "gpus": 8, "iterations": 1}], [1]))],
      "workload.jobs.0.measured_iteration: this job trains no transformer"),
     ([experiment(measured([{"gpus": 8, "duration": 1}], [1]))], "trains no transformer"),

@@ -117,6 +117,12 @@ def test_the_jobs_own_layout_is_ranked_or_explained(trainyard):
         assert all(row["own"] == "false" for row in search.rows)
 
 
+def test_layouts_that_would_take_long_to_simulate_keep_their_estimates(trainyard):
+    # The batch is a prime, so it can only be 16 million micro-batches.
+    [row] = Search(trainyard, experiment(global_batch=16_777_213, gpus=1)).rows
+    assert row["estimated_s"] and not row["simulated_s"]
+
+
 def test_a_calibration_applies(trainyard):
     trainyard.write("fit.yaml", "{calibration_format: 1, gpu: h100, constants: {step_overhead: 100s}, runs: 1}")
     assert 100 < float(Search(trainyard, experiment(cluster={"calibration": "fit.yaml"})).best["simulated_s"]) < 102
@@ -139,8 +145,9 @@ def test_a_job_is_chosen_by_its_name(trainyard):
 
 
 @pytest.mark.parametrize("keys, flags, message", [
-    (experiment(cluster=memory("1GiB")), [], r"e.yaml:1: workload.jobs.0: no layout fits on 16 GPUs: the leanest needs"),
+    (experiment(cluster=memory("1GiB")), [], "e.yaml:1: workload.jobs.0: no layout fits on 16 GPUs: the leanest"),
     (experiment(gpus=13, global_batch=2), [], "no layout divides"),
+    (experiment(cluster={"gpu": "a100"}, precision="fp8"), [], "workload.jobs.0: its GPU has no FP8"),
     (experiment(gpus=100000), [], "can never be placed"),
     (with_jobs({"model": "resnet50"}), [], "no listed job trains a transformer"),
     (with_jobs({"model": "m"}, {"model": "m"}), [], "choose one, as with --job job0"),
