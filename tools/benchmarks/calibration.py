@@ -3,8 +3,8 @@
 import random
 import re
 from collections import defaultdict
-from pathlib import Path
 from statistics import mean
+from typing import NamedTuple
 
 from .harness import Bench
 from .training_runs import Row, experiment_of, training_runs
@@ -13,20 +13,32 @@ FITTED_RUNS = 8
 LEAST_HELD_OUT = 3
 
 
-def percent_error(bench: Bench, experiment: Path, row: Row, *settings: str) -> float:
-    job, = bench.run(experiment, *settings).rows("jobs.csv")
-    return 100 * abs(float(job["iteration_s"]) / float(row["step_s"]) - 1)
+class Trial(NamedTuple):
+    """One fit. Errors are in percent."""
+
+    held_out: list[Row]
+    error: float
+    expected: float  # What `calibrate` reports from runs left out.
+    difference: float  # The largest between a time of `calibrate` and that of `run`.
+    seconds: float
 
 
-def calibrated_errors(bench: Bench, fitted: list[Row], held_out: list[Row]) -> tuple[float, float, float]:
-    """The mean error on `held_out`, the one that `calibrate` led us to expect, and the seconds that it took."""
+def percent_error(bench: Bench, row: Row, *settings: str) -> float:
+    job, = bench.run(bench.write("row", experiment_of(row)), *settings).rows("jobs.csv")
+    return 100 * (float(job["iteration_s"]) / float(row["step_s"]) - 1)
+
+
+def trial(bench: Bench, rows: list[Row], draws: random.Random) -> Trial:
+    # The rows that the built-in constants and the prior have seen are never held out.
+    shuffled = sorted(draws.sample(rows, len(rows)), key=lambda row: not row["fitted"])
+    fitted, held_out = shuffled[:FITTED_RUNS], [row for row in shuffled[FITTED_RUNS:] if not row["fitted"]]
     fit = bench.scratch / "fit.yaml"
     paths = [bench.write(f"fitted{index}", experiment_of(row)) for index, row in enumerate(fitted)]
     fitting = bench.time([bench.program, "calibrate", *paths, "--out", fit])
-    expected = re.findall(r"([\d.]+)%", re.findall(r"mean error.*", fitting.output)[0])[-1]
-    errors = [percent_error(bench, bench.write("held_out", experiment_of(row)), row, f"cluster.calibration={fit}")
-              for row in held_out]
-    return mean(errors), float(expected), fitting.seconds
+    *reported, means = re.findall(r"% +([-+]?[\d.]+)% +([-+]?[\d.]+)%", fitting.output)
+    errors = [percent_error(bench, row, f"cluster.calibration={fit}") for row in fitted + held_out]
+    difference = max(100 * abs((100 + float(after)) / (100 + error) - 1) for (after, _), error in zip(reported, errors))
+    return Trial(held_out, mean(map(abs, errors[FITTED_RUNS:])), float(means[1]), difference, fitting.seconds)
 
 
 def run(bench: Bench) -> None:
@@ -34,27 +46,20 @@ def run(bench: Bench) -> None:
     for row in training_runs():
         groups[f"{row['source']}, {row['gpu']}"].append(row)
 
-    found = []
+    errors, counts, differences = [], [], []
     for name, rows in sorted(groups.items()):
         if len(rows) < FITTED_RUNS + LEAST_HELD_OUT:
             continue
-        # The rows that the built-in constants and the prior have seen are never held out.
-        seen = [row for row in rows if row["fitted"]]
-        unseen = [row for row in rows if not row["fitted"]]
         draws = random.Random(name)
-        trials = []
-        for _ in range(bench.repeats):
-            shuffled = draws.sample(seen, len(seen)) + draws.sample(unseen, len(unseen))
-            held_out = [row for row in shuffled[FITTED_RUNS:] if not row["fitted"]]
-            trials.append((*calibrated_errors(bench, shuffled[:FITTED_RUNS], held_out),
-                           mean(percent_error(bench, bench.write("plain", experiment_of(row)), row)
-                                for row in held_out)))
-        after, expected, seconds, before = (mean(column) for column in zip(*trials))
-        bench.report(f"{name}: {len(held_out)} other runs", after, "%")
-        bench.report("  without calibration", before, "%")
-        bench.report("  what calibrate expects, from runs left out", expected, "%")
-        bench.report("  the time of calibrate", seconds, "s")
-        found.append((after, len(held_out)))
-    bench.report("the mean over sources", mean(error for error, _ in found), "%", at_most=6)
-    bench.report("the mean over runs", sum(error * count for error, count in found) / sum(count for _, count in found),
-                 "%", at_most=6)
+        trials = [trial(bench, rows, draws) for _ in range(bench.repeats)]
+        plain = {id(row): abs(percent_error(bench, row)) for row in rows if not row["fitted"]}
+        errors.append(mean(each.error for each in trials))
+        counts.append(len(trials[0].held_out))
+        differences += [each.difference for each in trials]
+        bench.report(f"{name}: {counts[-1]} other runs", errors[-1], "%", at_most=6)
+        bench.report("  without calibration", mean(plain[id(row)] for each in trials for row in each.held_out), "%")
+        bench.report("  what calibrate expects, from runs left out", mean(each.expected for each in trials), "%")
+        bench.report("  the time of calibrate", mean(each.seconds for each in trials), "s")
+    bench.report("the mean over sources", mean(errors), "%", at_most=6)
+    bench.report("the mean over runs", sum(error * count for error, count in zip(errors, counts)) / sum(counts), "%")
+    bench.report("the largest difference between calibrate's time of a job and run's", max(differences), "%")
