@@ -42,6 +42,7 @@ struct GpuSettings {
   std::optional<Time> launch_time;
   std::optional<Time> step_overhead;
   std::optional<double> overlap_slowdown;
+  std::optional<Time> tensor_overhead;
 };
 
 struct ClusterSettings {

@@ -1,12 +1,28 @@
 #include "transformer/block_writer.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace trainyard {
 namespace {
 
 /// The first and the last slice of an overlapped tensor collective have no product to run beside.
-constexpr double overlapped_share = 0.8;
+constexpr double overlapped_share = 0.9;
+
+/// Copy engines move most of an overlapped tensor collective, so it costs this share of `overlap_slowdown`.
+constexpr double tensor_slowdown_share = 0.125;
+
+/// The GPUs of a tensor group wait this many times as long for each other if the network is between them.
+constexpr double network_wait = 4;
+
+/// How long a GPU waits for the host. Small kernels run out first, so the longer time takes over gradually.
+Time launch_stall(Time running, Time launching) {
+  const auto fourth_power = [](Time time) {
+    return time.seconds() * time.seconds() * time.seconds() * time.seconds();
+  };
+  const double together = std::sqrt(std::sqrt(fourth_power(running) + fourth_power(launching)));
+  return std::max(Time::from_seconds(together) - running, Time());
+}
 
 }  // namespace
 
@@ -18,6 +34,8 @@ BlockWriter::BlockWriter(const Architecture& model, const Layout& layout, const 
       shape_(model, layout),
       compute_(model, layout, gpu),
       tensor_collectives_(layout.sequence_parallel ? 2 : 1),
+      tensor_wait_((gpu.tensor_overhead * (layout.tensor - 1))
+                       .scaled(layout.tensor > settings.cluster.domain_gpus() ? network_wait : 1)),
       tensor_spans_workers_(layout.tensor > settings.cluster.gpus_per_worker) {
   const CollectiveTime one = CollectiveLibrary(settings, settings.collective.algorithm)
                                  .time(exchange_of(ExchangeKind::tensor, layout).operation,
@@ -91,7 +109,7 @@ void BlockWriter::visit_layer(Visit visit) {
 
   if (visit.phase == Phase::backward) attention();
   const Time launch = cost.launch * (visit.phase == Phase::backward ? 2 : 1);
-  if (visit.spent < launch) visit.work(launch - visit.spent);
+  if (launch > Time()) visit.work(launch_stall(visit.spent, launch));
 }
 
 /// Keys and values go round the context group beside the work on those that have arrived. Backward also
@@ -131,18 +149,20 @@ void BlockWriter::run_and_reduce(Visit& visit, const PartCost& cost, Time more_p
   visit.pen.count_sent(ExchangeKind::tensor, shape_.activation_bytes() * tensor_collectives_);
   const Time length = visit.length(cost);
   const uint64_t products = !layout_.overlap_tensor ? 0 : visit.phase == Phase::backward ? 2 : 1;
+  const Time whole = tensor_time_ + tensor_wait_;
   const Time hidden =
-      std::min((cost.forward_products + more_products) * products, tensor_time_.scaled(overlapped_share));
+      std::min((cost.forward_products + more_products) * products, whole.scaled(overlapped_share));
   if (!tensor_spans_workers_)
-    return visit.work(length + hidden.scaled(gpu_.overlap_slowdown), tensor_time_ - hidden);
+    return visit.work(length + hidden.scaled(gpu_.overlap_slowdown * tensor_slowdown_share), whole - hidden);
 
   const Time beside = std::min(cost.forward_products * products, length).scaled(overlapped_share);
-  visit.work(length - beside);
+  const Time overhead = std::min(tensor_wait_, whole - hidden);
+  visit.work(length - beside, overhead);
   for (int collective = 0; collective < tensor_collectives_; ++collective)
     visit.pen.start(ExchangeKind::tensor, shape_.activation_bytes(), signals::activations);
   if (beside > Time()) visit.work(beside);
-  visit.pen.await(signals::activations, Traffic::tensor, ScriptStep::When::always, tensor_time_ - hidden);
-  visit.spent += tensor_time_ - hidden;
+  visit.pen.await(signals::activations, Traffic::tensor, ScriptStep::When::always, whole - hidden - overhead);
+  visit.spent += whole - hidden - overhead;
 }
 
 }  // namespace trainyard

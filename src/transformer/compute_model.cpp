@@ -13,7 +13,7 @@ constexpr double fused_attention_backward = 2.75;
 constexpr double attention_ramp = 128;
 
 /// The softmax costs as much as this many more dimensions in each head would.
-constexpr double softmax_dimensions = 64;
+constexpr double softmax_dimensions = 20;
 constexpr double usual_head_size = 128;
 
 /// Unfused attention moves each score through the products, the softmax and the dropout with its mask.
@@ -29,14 +29,14 @@ constexpr double update_bytes = 30;
 /// A multiprocessor computes one tile of a product at a time, and on average some idle through a part of the
 /// last wave of tiles. Libraries split a product that is deeper than `deepest_tile`.
 constexpr double tile_values = 128 * 256;
-constexpr double idle_waves = 0.25;
+constexpr double idle_waves = 0.35;
 constexpr double deepest_tile = 4096;
 
 /// Each of a GPU's experts is a product of its own, with this many rows of padding on average.
-constexpr double expert_padding = 64;
+constexpr double expert_padding = 96;
 
 /// Finding a value's scale and casting it to FP8 moves this much more than the narrow operand saves.
-constexpr double cast_bytes = 2;
+constexpr double cast_bytes = 1;
 
 /// Sorting a token's values by expert, and back, reads and writes each this often.
 constexpr double sorting_passes = 4;

@@ -8,7 +8,7 @@
 namespace trainyard {
 
 /// All that the compute model knows of a GPU. Members are named as their keys under `cluster.gpu`.
-/// The defaults are those fitted to the H200.
+/// The defaults are for a GPU of the user's own.
 struct GpuFigures {
   double tflops = 0;  ///< The peak of dense 16-bit matrix products.
   Bytes memory;
@@ -22,6 +22,7 @@ struct GpuFigures {
   Time launch_time;
   Time step_overhead;
   double overlap_slowdown = 0;
+  Time tensor_overhead;
 
   double peak_flops() const { return tflops * 1e12; }
 };
@@ -32,7 +33,7 @@ struct GpuEntry {
   GpuFigures figures;
 };
 
-/// The built-in GPUs. docs/transformers.md gives the source of each figure.
+/// The built-in GPUs. docs/transformer-accuracy.md gives the source of each figure.
 const Registry<GpuEntry>& transformer_gpus();
 
 }  // namespace trainyard

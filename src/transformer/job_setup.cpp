@@ -35,7 +35,8 @@ GpuFigures gpu_figures(const GpuSettings& gpu, const Field& written) {
           gpu.fp8_speedup.value_or(base.fp8_speedup),
           gpu.launch_time.value_or(base.launch_time),
           gpu.step_overhead.value_or(base.step_overhead),
-          gpu.overlap_slowdown.value_or(base.overlap_slowdown)};
+          gpu.overlap_slowdown.value_or(base.overlap_slowdown),
+          gpu.tensor_overhead.value_or(base.tensor_overhead)};
 }
 
 Layout layout_of(uint64_t gpus, const LayoutSettings& settings) {

@@ -55,6 +55,8 @@ class TransformerRecipe final : public Recipe, public Pipelined {
     return static_cast<uint32_t>(std::max<uint64_t>(playbook_->layout.gpu_block(most), gpu_group_));
   }
 
+  uint64_t tensor_width() const override { return playbook_->layout.tensor; }
+
   RecipeFacts facts() const override { return facts_; }
 
   std::vector<uint32_t> stages(const Allocation& allocation,

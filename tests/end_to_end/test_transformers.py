@@ -7,8 +7,9 @@ from statistics import mean
 import pytest
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "tools"))
-from benchmarks import transformers as accuracy  # noqa: E402
+from benchmarks import training, transformers as accuracy  # noqa: E402
 from benchmarks.harness import Bench  # noqa: E402
+from benchmarks.training_runs import training_runs  # noqa: E402
 
 # A layer has 4 × 512² + 3 × 512 × 1,024 + 2 × 512 parameters. A sequence's activations are 256 × 512 × 2 bytes.
 SMALL = {"hidden_size": 512, "num_hidden_layers": 8, "num_attention_heads": 8, "intermediate_size": 1024,
@@ -48,6 +49,17 @@ def test_megatron_throughput(bench):
     assert_accurate(accuracy.megatron(bench, fitted=True))
 
 
+def test_published_runs_that_were_not_fitted_to(bench):
+    rows = [row for row in training_runs() if not row["fitted"] and row["gpus"] <= 64]
+    assert len(rows) > 150 and mean(training.simulate(bench, row).error for row in rows) <= 12
+
+
+def test_memory_is_what_megatron_reports(bench):
+    rows = [row for row in training_runs() if row["source"] == "simumax"]
+    ratios = [training.memory_ratio(bench, row) for row in rows]
+    assert len(rows) == 32 and 0.9 < min(ratios) and max(ratios) < 1.05
+
+
 def test_bytes_by_kind(trainyard):
     layout = {"tensor": 8, "pipeline": 2}
     job = only_job(trainyard.run(experiment(gpus=64, global_batch=12, parallelism=layout)))
@@ -72,7 +84,9 @@ def test_bubble_on_the_ideal_network(trainyard, chunks):
 
 
 LAYOUTS = [{"tensor": 8, "pipeline": 4, "virtual_stages": 2}, {"tensor": 4, "pipeline": 2, "zero": 1},
-           {"tensor": 2, "zero": 3}, {"tensor": 4, "pipeline": 2, "expert": 8, "zero": 2}]
+           {"tensor": 2, "zero": 3}, {"tensor": 4, "pipeline": 2, "expert": 8, "zero": 2},
+           {"tensor": 4, "context": 4, "zero": 3, "shard_group": 8, "overlap_tensor": True},
+           {"tensor": 4, "sequence": True, "pipeline": 2, "expert": 8, "expert_tensor": 2, "overlap_expert": True}]
 
 
 @pytest.mark.parametrize("layout", LAYOUTS, ids=str)
@@ -102,6 +116,26 @@ def test_scattered_jobs_give_the_same_bytes_on_any_threads(trainyard, settings):
     assert one.reproducible_bytes() == two.reproducible_bytes()
 
 
+@pytest.mark.parametrize("model", ["flow", "packet"])
+def test_a_tensor_group_leaves_its_worker_over_the_network_or_over_nvlink(trainyard, model):
+    keys = experiment(gpus=8, parallelism={"tensor": 8})
+    keys["cluster"] |= {"gpus_per_worker": 4, "nics_per_worker": 4}
+    apart, joined = (only_job(trainyard.run(keys, "--set", f"network.model={model}", "--set",
+                                            f"cluster.scale_up_workers={workers}")) for workers in (1, 2))
+    # Each of 34 all-reduces sends at least the whole buffer out of both workers.
+    assert int(apart["bytes_sent"]) > 34 * 2 * ACTIVATIONS and int(joined["bytes_sent"]) == 0
+    assert float(apart["exposed_tensor_s"]) > float(joined["exposed_tensor_s"]) > 0
+
+
+def test_every_key_of_a_layout_survives_experiment_yaml(trainyard):
+    layout = {"tensor": 2, "context": 2, "pipeline": 2, "layers_per_stage": [5, 3], "expert": 4, "expert_tensor": 1,
+              "zero": 3, "shard_group": 4, "overlap_tensor": True, "overlap_expert": True}
+    keys = experiment(EXPERTS, gpus=32, precision="fp8", gradients="fp32", recompute="selective", expert_imbalance=1.2,
+                      parallelism=layout)
+    results = trainyard.run({**keys, "extends": "dgx_h100"})
+    assert trainyard.run(results.folder / "experiment.yaml").reproducible_bytes() == results.reproducible_bytes()
+
+
 def test_a_config_file_and_own_gpu_survive_experiment_yaml(trainyard):
     keys = experiment(trainyard.write("config.json", {**SMALL, "anything": [1]}), gpus=1)
     # With boundless memory and no overhead, time is FLOPs over a quarter of the peak, but that attention's
@@ -127,6 +161,8 @@ def test_generated_and_traced_jobs_may_be_transformers(trainyard):
 @pytest.mark.parametrize("job, advice", [
     ({"gpus": 8, "global_batch": 100}, "global_batch: 96; or global_batch: 104"),
     ({"gpus": 8, "parallelism": {"tensor": 2, "data": 2}}, "parallelism.data: 4"),
+    ({"gpus": 1, "expert_imbalance": 1.5}, "Lower expert_imbalance to 1"),
+    ({"gpus": 1, "precision": "fp8"}, "precision: bf16"),
     ({"gpus": 1, "micro_batch": 4096}, "recompute: true")])
 def test_a_layout_is_refused_with_the_nearest(trainyard, job, advice):
     done = trainyard("check", trainyard.write("bad.yaml", experiment(**job)))
@@ -186,12 +222,8 @@ def test_deepseeks_name_for_the_experts(trainyard):
     assert results.stderr == ""
 
 
-@pytest.mark.parametrize("shape, key, words", [
-    (SMALL, "moe_num_experts", "simulated as dense"), (SMALL, "num_experts_per_tok", "simulated as dense"),
-    (SMALL, "kv_lora_rank", "latent attention"), (EXPERTS, "n_shared_experts", "shared experts"),
-    (EXPERTS, "shared_expert_intermediate_size", "shared experts"), (EXPERTS, "first_k_dense_replace", "dense layers"),
-    (EXPERTS, "moe_layer_freq", "dense layers")])
-def test_a_part_that_is_left_out_is_warned_of(trainyard, shape, key, words):
-    trainyard.write("config.json", {**shape, key: 2})
+@pytest.mark.parametrize("key", ["moe_num_experts", "num_experts_per_tok"])
+def test_a_part_that_is_left_out_is_warned_of(trainyard, key):
+    trainyard.write("config.json", {**SMALL, key: 2})
     process = trainyard("check", trainyard.write("e.yaml", experiment("config.json", gpus=16)))
-    assert process.returncode == 0 and f"config.json:1: {key}: " in process.stderr and words in process.stderr
+    assert process.returncode == 0 and f"config.json:1: {key}: " in process.stderr and "as dense" in process.stderr

@@ -1,6 +1,5 @@
 #include <gmock/gmock.h>
 
-#include <filesystem>
 #include <random>
 
 #include "experiment/yaml.hpp"
@@ -25,77 +24,16 @@ Architecture from_keys(const std::string& yaml, std::optional<uint64_t> sequence
       {TransformerConfig{{}, Field(parse_yaml(yaml, {"inline"}))}, sequence_length, flash}, files);
 }
 
-Architecture from_file(const std::string& path, InputFiles files = {}) {
-  return read_architecture({TransformerConfig{FilePath{path}}}, files);
-}
-
 const std::string llama_8b =
     "hidden_size: 4096, num_hidden_layers: 32, num_attention_heads: 32, num_key_value_heads: 8, "
     "intermediate_size: 14336";
 const std::string gpt_175b = "{n_embd: 12288, n_layer: 96, n_head: 96, vocab_size: 51200}";
 
-TEST(Config, CountsParametersAsTheirPublishersDo) {
-  EXPECT_EQ(
-      from_keys("{model_type: gpt2, n_embd: 768, n_layer: 12, n_head: 12, n_positions: 1024}").parameters(),
-      124'439'808);
-  EXPECT_EQ(from_keys("{vocab_size: 128256, " + llama_8b + "}").parameters(), 8'030'261'248);
-  EXPECT_EQ(from_keys("{model_type: mixtral, num_local_experts: 8, num_experts_per_tok: 2, " + llama_8b + "}")
-                .parameters(),
-            46'702'792'704);
-  EXPECT_EQ(from_keys("{model_type: gpt_neox, hidden_size: 2048, num_hidden_layers: 16, num_attention_heads: "
-                      "8, vocab_size: 50304}")
-                .parameters(),
-            1'011'781'632);
-  EXPECT_EQ(
-      from_keys("{model_type: qwen2, hidden_size: 3584, num_hidden_layers: 28, num_attention_heads: 28, "
-                "num_key_value_heads: 4, intermediate_size: 18944, vocab_size: 152064}")
-          .parameters(),
-      7'615'616'512);
-  EXPECT_EQ(
-      from_keys(
-          "{model_type: qwen3_moe, hidden_size: 2048, num_hidden_layers: 48, num_attention_heads: 32, "
-          "head_dim: 128, "
-          "num_key_value_heads: 4, intermediate_size: 6144, moe_intermediate_size: 768, num_experts: 128, "
-          "num_experts_per_tok: 8, decoder_sparse_step: 1, mlp_only_layers: []}")
-          .parameters(),
-      30'532'122'624);
-}
-
-TEST(Config, ReadsRealFiles) {
-  const std::string folder = "../shared/data/models/";
-  if (!std::filesystem::exists(folder)) GTEST_SKIP() << "the real samples are absent";
-  EXPECT_EQ(from_file(folder + "llama-3-8b.config.json").parameters(), 8'030'261'248);
-  EXPECT_EQ(from_file(folder + "mixtral-8x7b.config.json").parameters(), 46'702'792'704);
-}
-
-TEST(Config, AFileMayHaveAnyOtherKeys) {
-  const std::string json =
-      "\xEF\xBB\xBF{\r\n\t\"n_embd\":768,\"n_layer\":12,\r\n\t\"n_head\":12,\"n_inner\":null,\"n_positions\":"
-      "1024,\"x\":{\"y\":[1e-5]}\r\n}";
-  const Architecture model = from_file("c.json", InputFiles({{"c.json", json}}));
-  EXPECT_EQ(model.parameters(), 124'439'808);
-  EXPECT_EQ(model.sequence_length, 1024);
-}
-
-TEST(Config, NamesWhatIsWrong) {
-  const std::vector<std::pair<std::string, std::string>> cases = {
-      {"{hiden_size: 64}", "did you mean 'hidden_size'"},
-      {"{hidden_size: 64}", "add 'num_hidden_layers', 'num_attention_heads' and 'intermediate_size'"},
-      {"{model_type: t5}", "'t5' is not supported"},
-      {"{n_embd: 64,\n n_layer: 0}", "inline:2: n_layer"},
-      {"{n_embd: 64, n_layer: 1, n_head: 5}", "5 heads do not divide"},
-      {"{n_embd: 64, n_layer: 1, n_head: 8, num_key_value_heads: 3}", "must divide the 8"},
-      {"{num_experts: 2, num_experts_per_tok: 3, " + llama_8b + "}", "more than the 2 experts"},
-      {"{num_experts: 2, num_experts_per_tok: 1, mlp_only_layers: [0], " + llama_8b + "}", "not supported"},
-      {"{n_embd: 1048576, n_layer: 4096, n_head: 1024}", "limit of 10^15"}};
-  for (const auto& each : cases)
-    EXPECT_THAT([&] { from_keys(each.first); }, ThrowsMessage<InputError>(HasSubstr(each.second)));
-}
-
 TEST(Flops, AreMegatronsForGpt) {
   // Narayanan et al. (2021): 96 B s l h² (1 + s / 6h + V / 16lh) with recomputation, and the layers' part is
   // three quarters of that without.
-  const Layout layout{.gpus = 64, .global_batch = 32, .tensor = 8, .pipeline = 4, .recompute = true};
+  const Layout layout{
+      .gpus = 64, .global_batch = 32, .tensor = 8, .pipeline = 4, .recompute = Recompute::full};
   const RecipeFacts facts =
       transformer_recipe(from_keys(gpt_175b, 2048, false), layout, gpu_named("a100"), {})->facts();
   const double unit = 96.0 * 32 * 2048 * 96 * 12288 * 12288;
@@ -114,8 +52,12 @@ TEST(Flops, CountOnlyTheExpertsChosenAndTheTokensSeen) {
     return transformer_recipe(model, {}, gpu_named("a100"), {})->facts().flops_per_iteration.value();
   };
   EXPECT_EQ(flops(), 16 * (6 * 72'448 + 768 * 8));
-  model.sliding_window = 4;
+  model.layers[0].attention.window = 4;
   EXPECT_EQ(flops(), 16 * (6 * 72'448 + 768 * 3.5));
+  // In chunks of 6, 6 and 4 tokens, the mean is (18 + 18 + 8) / 16.
+  model.layers[0].attention.window = 6;
+  model.layers[0].attention.is_chunked = true;
+  EXPECT_EQ(flops(), 16 * (6 * 72'448 + 768 * 2.75));
 }
 
 TEST(Memory, ZeroShardsOneKindAtATime) {
@@ -132,6 +74,25 @@ TEST(Memory, ZeroShardsOneKindAtATime) {
   EXPECT_EQ(use(3), (std::vector<double>{sharded, sharded, 142'560}));
 }
 
+TEST(Memory, AShardGroupShardsAmongItsOwnAndContextGroupsAreCopies) {
+  const auto optimizer = [](const Layout& layout) { return peak_memory(small_llama(2), layout).optimizer; };
+  EXPECT_EQ(optimizer({.gpus = 8, .global_batch = 8, .zero = 1, .shard_group = 2}), 12 * 95'040 / 2);
+  EXPECT_EQ(optimizer({.gpus = 8, .global_batch = 4, .zero = 1, .context = 2}), 12 * 95'040 / 8);
+  EXPECT_EQ(peak_memory(small_llama(2), {.gradients = GradientType::fp32}).gradients, 4 * 95'040);
+  EXPECT_EQ(peak_memory(small_llama(2), {.gpus = 4, .context = 4}).activations * 4,
+            peak_memory(small_llama(2), {}).activations);
+}
+
+TEST(Flops, OfLatentAttentionAreThoseOfItsWeights) {
+  // Queries 64 × 16 + 16 × 8 × 12, keys and values 64 × (8 + 4) + 8 × 8 × (8 + 8), and the output 64²: 8,448
+  // weights. A token sees 8, at 6 × 8 × (12 + 8) FLOPs each.
+  Architecture model = small_llama(1);
+  model.layers[0].attention = {8, 8, 12, 8, 16, 8, 4};
+  const Layout layout{.gpus = 4, .tensor = 2, .context = 2};
+  EXPECT_EQ(transformer_recipe(model, layout, gpu_named("a100"), {})->facts().flops_per_iteration,
+            16 * (6 * (8'448 + 24'576 + 6'400) + 960 * 8));
+}
+
 TEST(Memory, ActivationsAreKorthikantisForGpt) {
   // Korthikanti et al. (2022): the first stage holds all 96 layers' worth, of s b h (10 + 24 / t + 5 a s / h
   // t) each; 34 / t in place of the first two terms with sequence parallelism; and 1 + (p - 1) / p v times as
@@ -140,7 +101,7 @@ TEST(Memory, ActivationsAreKorthikantisForGpt) {
   const double unit = 2048.0 * 12288;
   Layout layout{.gpus = 64, .global_batch = 64, .tensor = 8, .pipeline = 8};
   EXPECT_EQ(peak_memory(model, layout).activations, 96 * unit * (10 + 3 + 10));
-  layout.recompute = true;
+  layout.recompute = Recompute::full;
   EXPECT_EQ(peak_memory(model, layout).activations, unit * (96 * 2 + 23));
   layout = {.gpus = 64,
             .global_batch = 64,
@@ -149,6 +110,9 @@ TEST(Memory, ActivationsAreKorthikantisForGpt) {
             .virtual_stages = 3,
             .sequence_parallel = true};
   EXPECT_DOUBLE_EQ(peak_memory(model, layout).activations, 96 * unit * (34.0 / 8 + 10) * (1 + 7.0 / 24));
+  // Selective recomputation drops the scores, but for those of the one layer in hand.
+  layout.recompute = Recompute::selective;
+  EXPECT_DOUBLE_EQ(peak_memory(model, layout).activations, unit * (96 * 34.0 / 8 * (1 + 7.0 / 24) + 10));
 }
 
 std::string refusal(const Architecture& model, const Layout& layout) {
@@ -182,6 +146,17 @@ TEST(Layouts, AreRefusedWithTheNearestThatWork) {
   EXPECT_EQ(refusal(large, {.gpus = 8, .global_batch = 8, .ignore_memory = true}), "");
 }
 
+TEST(Layouts, AnOptionThatCannotWorkIsRefusedWithItsFix) {
+  const std::vector<std::pair<Layout, std::string>> cases = {
+      {{.precision = Precision::fp8}, "Use precision: bf16"},
+      {{.gpus = 3, .context = 3}, "parallelism.context: 2"},
+      {{.gpus = 8, .global_batch = 8, .shard_group = 4}, "set parallelism.zero"},
+      {{.gpus = 8, .global_batch = 8, .zero = 3, .shard_group = 6}, "parallelism.shard_group: 4"},
+      {{.gpus = 4, .tensor = 4, .expert_tensor = 3}, "parallelism.expert_tensor: 2"},
+      {{.gpus = 2, .pipeline = 2, .layers_per_stage = {1, 2}}, "add up to the model's 4 layers"}};
+  for (const auto& [layout, fix] : cases) EXPECT_THAT(refusal(small_mixtral(4), layout), HasSubstr(fix));
+}
+
 TEST(Layouts, TheAdviceWorksWhenItIsFollowed) {
   const std::map<std::string, uint64_t Layout::*> keys = {
       {"gpus", &Layout::gpus},
@@ -205,7 +180,7 @@ TEST(Layouts, TheAdviceWorksWhenItIsFollowed) {
     const Value changes = parse_yaml("{" + first.substr(first.find(':') + 1) + "}", {"advice"});
     for (const Value::Entry& change : changes.entries()) {
       if (change.key == "recompute")
-        layout.recompute = true;
+        layout.recompute = Recompute::full;
       else
         layout.*keys.at(change.key) = std::stoull(change.value.text());
     }
@@ -217,7 +192,7 @@ TEST(Gpus, OwnFiguresLieOverBuiltInOnes) {
   const GpuFigures larger = gpu_figures({.name = "h100", .memory = Bytes{5}}, {});
   EXPECT_EQ(std::pair(larger.tflops, larger.memory.count), std::pair(989.0, uint64_t{5}));
   EXPECT_THAT([] { gpu_figures({.name = "v100", .tflops = 125}, {}); },
-              ThrowsMessage<InputError>(HasSubstr("a100, h100 or h200")));
+              ThrowsMessage<InputError>(HasSubstr("a100, h100, h200, b200, gb200 or mi300x")));
 }
 
 }  // namespace

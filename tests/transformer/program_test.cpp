@@ -2,46 +2,11 @@
 
 #include <random>
 
-#include "transformer/examples.hpp"
-#include "transformer/recipe.hpp"
+#include "transformer/playing.hpp"
 #include "transformer/schedule.hpp"
-#include "transformer/stand_in_network.hpp"
 
 namespace trainyard {
 namespace {
-
-/// A layer takes 1 ms forward and 2 ms backward, and nothing else takes time.
-const GpuFigures metronome{1e18, {}, {1e30}, 1, 1, 1, Time::ms(1)};
-
-Settings steady(NetworkModel model = NetworkModel::flow) {
-  Settings settings;
-  settings.training.jitter = 0;
-  settings.network.model = model;
-  return settings;
-}
-
-Allocation workers_of(uint32_t gpus_each, uint64_t gpus) {
-  Allocation allocation;
-  for (WorkerId worker = 0; worker < gpus / gpus_each; ++worker) allocation.push_back({worker, gpus_each});
-  return allocation;
-}
-
-/// With a tensor group on each worker, so that all else crosses the network.
-Played play_spread(const Architecture& model, const Layout& layout, Time delay = {},
-                   const Settings& settings = steady()) {
-  const auto recipe = transformer_recipe(model, layout, metronome, settings.cluster.intra_worker);
-  return play(*recipe, workers_of(layout.tensor, layout.gpus), settings, 1, delay);
-}
-
-double bytes_per_gpu(const Architecture& model, const Layout& layout, Traffic traffic) {
-  return transformer_recipe(model, layout, metronome, {})
-      ->facts()
-      .bytes_per_gpu.value()[static_cast<size_t>(traffic)];
-}
-
-Time exposed(const Played& played, Traffic traffic) {
-  return played.figures.exposed[static_cast<size_t>(traffic)] / played.processes;
-}
 
 std::string order_of(const Layout& layout, uint64_t stage) {
   std::string text;
@@ -89,6 +54,7 @@ TEST(Pipeline, InnerStagesTakeTheLayersLeftOver) {
       counts[record.rank] = static_cast<int>(record.figures.compute.ticks() / Time::ms(3).ticks());
     return counts;
   };
+  EXPECT_EQ(layers_by_stage(2), (std::vector{0, 1, 1, 0}));
   EXPECT_EQ(layers_by_stage(9), (std::vector{2, 3, 2, 2}));
   EXPECT_EQ(layers_by_stage(10), (std::vector{2, 3, 3, 2}));
   EXPECT_EQ(layers_by_stage(11), (std::vector{3, 3, 3, 2}));
@@ -109,7 +75,7 @@ TEST(Tensor, ReducesFourTimesALayerAndSixWithRecomputation) {
   Layout layout{.gpus = 4, .tensor = 4};
   EXPECT_EQ(bytes_per_gpu(small_llama(3), layout, Traffic::tensor), 14 * 3072);
   EXPECT_EQ(play_spread(small_llama(3), layout, {}, settings).end, Time::ms(9) + Time::us(3078) * 14);
-  layout.recompute = true;
+  layout.recompute = Recompute::full;
   const Played played = play_spread(small_llama(3), layout, {}, settings);
   EXPECT_EQ(played.figures.compute, Time::ms(12));
   EXPECT_EQ(exposed(played, Traffic::tensor), Time::us(3078) * 20);
@@ -143,8 +109,7 @@ TEST(Data, InsideOneWorkerIsLocalTime) {
   // others queue behind it: 2 × (6,464 + 41,088 + 6,400) bytes.
   Settings settings = steady();
   settings.cluster.intra_worker.bandwidth = Bandwidth{8e6};
-  const auto recipe = transformer_recipe(small_llama(1), {.gpus = 2, .global_batch = 2}, metronome,
-                                         settings.cluster.intra_worker);
+  const auto recipe = transformer_recipe(small_llama(1), {.gpus = 2, .global_batch = 2}, metronome, settings);
   const Played played = play(*recipe, {{0, 2}}, settings, 1);
   EXPECT_TRUE(played.communicators.empty());
   EXPECT_EQ(played.end, Time::us(1000 + 107'904));
@@ -200,23 +165,34 @@ TEST(Recipe, AnyLayoutOnAnyAllocationFinishesAndAccountsForItsTime) {
   for (int trial = 0; trial < 120; ++trial) {
     SCOPED_TRACE(trial);
     Layout layout{.micro_batch = up_to(2),
-                  .tensor = up_to(2),
+                  .tensor = uint64_t{1} << (up_to(3) - 1),
                   .pipeline = up_to(4),
                   .expert = uint64_t{1} << (up_to(3) - 1),
                   .zero = up_to(4) - 1,
-                  .recompute = up_to(2) == 1};
+                  .sequence_parallel = up_to(2) == 1,
+                  .recompute = static_cast<Recompute>(up_to(3) - 1),
+                  .context = up_to(2),
+                  .overlap_tensor = up_to(2) == 1,
+                  .overlap_expert = up_to(2) == 1};
     layout.virtual_stages = layout.pipeline == 1 ? 1 : up_to(3);
-    layout.gpus = layout.tensor * layout.pipeline * layout.expert * up_to(3);
+    const uint64_t shard_group = up_to(2);
+    if (layout.zero > 0 && up_to(2) == 1) layout.shard_group = shard_group;
+    layout.gpus =
+        std::lcm(layout.tensor * layout.context * shard_group, layout.expert) * layout.pipeline * up_to(3);
     layout.global_batch = layout.data() * layout.micro_batch * up_to(6);
-    Allocation allocation;
-    for (uint64_t left = layout.gpus; left > 0; left -= allocation.back().gpus)
-      allocation.push_back({static_cast<WorkerId>(allocation.size()),
-                            static_cast<uint32_t>(std::min(left, up_to(4) * layout.tensor))});
 
     Settings settings = steady(NetworkModel::ideal);
     settings.cluster.intra_worker = {Bandwidth::gbps(10), Time::us(1)};
-    const auto recipe = transformer_recipe(small_mixtral(layout.pieces() + up_to(3) - 1), layout,
-                                           gpu_named("a100"), settings.cluster.intra_worker);
+    settings.cluster.gpus_per_worker = up_to(2) == 1 ? 2 : 16;
+    settings.cluster.scale_up_workers = up_to(3);
+    settings.collective.library = up_to(2) == 1 ? Library::plain : Library::nccl;
+    const uint64_t layers = std::max<uint64_t>(layout.pieces() + up_to(5), 4) - 3;
+    const auto recipe = transformer_recipe(small_mixtral(layers), layout, gpu_named("h100"), settings);
+    const uint64_t most_groups = std::min(settings.cluster.gpus_per_worker / recipe->gpu_group(), 4U);
+    Allocation allocation;
+    for (uint64_t left = layout.gpus; left > 0; left -= allocation.back().gpus)
+      allocation.push_back({static_cast<WorkerId>(allocation.size()),
+                            static_cast<uint32_t>(std::min(left, up_to(most_groups) * recipe->gpu_group()))});
     EXPECT_EQ(play(*recipe, allocation, settings, 3).end, recipe->ideal_time(3));
 
     settings.network.model = NetworkModel::flow;

@@ -1,10 +1,10 @@
 """Transformers: the error against measured hardware, the speed of large jobs, and packets against flows."""
 
-import csv
 from statistics import mean
 from typing import Any, NamedTuple
 
 from .harness import CASES, Bench
+from .training_runs import measured_rows
 
 
 class Comparison(NamedTuple):
@@ -12,12 +12,6 @@ class Comparison(NamedTuple):
 
     predicted: float
     measured: float
-
-
-def measured_rows(name: str) -> list[dict[str, Any]]:
-    with (CASES.parent / name).open(newline="") as file:
-        return [{key: text if text.isalpha() else float(text) if "." in text else int(text)
-                 for key, text in row.items()} for row in csv.DictReader(file)]
 
 
 def llama(row: dict[str, Any], layers: int) -> dict[str, Any]:

@@ -126,6 +126,9 @@ Type<GpuSettings> gpu_figures_type() {
       .key("overlap_slowdown", &S::overlap_slowdown, real(0, 0.99),
            "The share of its speed that compute loses while a collective runs beside it.")
       .otherwise("0")
+      .key("tensor_overhead", &S::tensor_overhead, time_span(Time(), Time::s(1)),
+           "What a reduction in a tensor group waits for each of the other GPUs.")
+      .otherwise("0")
       .type();
 }
 
