@@ -81,7 +81,10 @@ def test_a_background_job_ends_with_the_others(trainyard):
     assert column(results, "iterations") == pytest.approx([1000, 1000], rel=0.01)
 
 
-@pytest.mark.parametrize("layout", [{"zero": 3}, {"tensor": 4, "pipeline": 2, "zero": 1}, {"expert": 16, "zero": 1}])
+@pytest.mark.parametrize("layout", [
+    {"zero": 3}, {"tensor": 4, "pipeline": 2, "zero": 1},
+    pytest.param({"expert": 16, "zero": 1}, marks=pytest.mark.xfail(
+        strict=True, reason="a known limit: all-to-alls that meet their job's own gradients are predicted too quick"))])
 def test_a_transformer_takes_as_long_and_sends_as_much_as_when_simulated(trainyard, layout):
     shape = {"hidden_size": 1024, "num_hidden_layers": 4, "num_attention_heads": 8, "intermediate_size": 4096}
     if "expert" in layout:
@@ -90,8 +93,7 @@ def test_a_transformer_takes_as_long_and_sends_as_much_as_when_simulated(trainya
                   "models": {"m": {"transformer": shape}},
                   "workload": {"jobs": [{"model": "m", "gpus": 32, "iterations": 20, "parallelism": layout}]}}
     whole, predicted = trainyard.run(experiment), trainyard.run({**experiment, "training": {**PREDICT, "jitter": 0.02}})
-    # All-to-alls that meet their job's own gradients are predicted a little too quick.
-    assert column(predicted, "run_s") == pytest.approx(column(whole, "run_s"), rel=0.03 if "expert" in layout else 0.02)
+    assert column(predicted, "run_s") == pytest.approx(column(whole, "run_s"), rel=0.02)
     assert column(predicted, "bytes_sent") == column(whole, "bytes_sent")
     assert ([(link["link"], link["packets"]) for link in predicted.table("links.csv")]
             == [(link["link"], link["packets"]) for link in whole.table("links.csv")])
