@@ -30,6 +30,7 @@ constexpr double estimate_overhead_in_gpus = 4096;
 constexpr double most_work_for_reach = 15e6;
 constexpr double most_work = 300e6;
 
+/// The estimates are taken further only if a layout that was passed over could win by more than this share.
 constexpr double tolerated_miss = 0.03;
 
 struct Split {

@@ -37,8 +37,9 @@ def trial(bench: Bench, rows: list[Row], draws: random.Random) -> Trial:
     fitting = bench.time([bench.program, "calibrate", *paths, "--out", fit])
     *reported, means = re.findall(r"% +([-+]?[\d.]+)% +([-+]?[\d.]+)%", fitting.output)
     errors = [percent_error(bench, row, f"cluster.calibration={fit}") for row in fitted + held_out]
-    difference = max(100 * abs((100 + float(after)) / (100 + error) - 1) for (after, _), error in zip(reported, errors))
-    return Trial(held_out, mean(map(abs, errors[FITTED_RUNS:])), float(means[1]), difference, fitting.seconds)
+    difference = max(100 * abs((100 + float(after)) / (100 + ran) - 1) for (after, _), ran in zip(reported, errors))
+    error = mean(abs(each) for each in errors[FITTED_RUNS:])
+    return Trial(held_out, error, float(means[1]), difference, fitting.seconds)
 
 
 def run(bench: Bench) -> None:
