@@ -36,6 +36,9 @@ struct CommunicatorSpec {
   bool prefers_tree = false;
   /// For an all-to-all that changes rail: each card sends to the cards at multiples of this distance.
   uint32_t rail_stride = 0;
+  /// How many collectives the whole job sends through the network in an iteration, where they can be very
+  /// many.
+  uint64_t job_collectives = 0;
 };
 
 /// One member's part in a collective. A member's requests to one communicator are ready in the order it makes

@@ -138,7 +138,8 @@ RoutedPlan route_plan(const CommunicatorSpec& spec, const std::string& algorithm
                     .packet_elements = settings.network.packet_elements(),
                     .efficiency = settings.collective.efficiency,
                     .is_barrier = spec.operation == Operation::barrier,
-                    .ends_together = spec.prefers_tree && spec.ring_gpus > 0};
+                    .ends_together = spec.prefers_tree && spec.ring_gpus > 0,
+                    .job_collectives = spec.job_collectives};
 
   for (uint32_t stripe = 0; plan.in_network && stripe < common.count(); ++stripe)
     routed.trees.push_back(topology.aggregation_tree(common.cards(spec.members, stripe),

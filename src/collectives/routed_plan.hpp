@@ -24,6 +24,7 @@ struct RoutedPlan {
   bool is_barrier = false;
   /// Of NCCL's trees, whose latencies inside the machines dwarf the gaps between their members' ends.
   bool ends_together = false;
+  uint64_t job_collectives = 0;  ///< As in its CommunicatorSpec.
 
   /// The packets of one round of `channel`, at least one.
   uint64_t packets(const Channel& channel, uint64_t elements) const;

@@ -18,6 +18,18 @@ uint32_t burst_of(ExchangeKind kind, uint32_t stage) {
   return stage;
 }
 
+/// In an iteration, without the pipeline's sends.
+uint64_t network_collectives(const std::vector<WiredProcess>& processes,
+                             const std::vector<StageScript>& scripts) {
+  uint64_t sum = 0;
+  for (const WiredProcess& process : processes)
+    for (size_t kind = 0; !is_between_stages(static_cast<ExchangeKind>(kind)); ++kind)
+      for (const Membership& membership : process.connections[kind].memberships)
+        if (membership.member == 0 && membership.uses_network)
+          for (const auto& [bytes, count] : scripts[process.stage].exchanges[kind]) sum += count;
+  return sum;
+}
+
 }  // namespace
 
 std::vector<std::vector<ProcessGpus>> processes_by_stage(const Layout& layout, const Allocation& allocation) {
@@ -78,6 +90,8 @@ Wiring wire(const Layout& layout, const std::vector<StageScript>& scripts, const
     }
   }
   wiring.communicators = connector.take_communicators();
+  const uint64_t collectives = network_collectives(wiring.processes, scripts);
+  for (CommunicatorSpec& spec : wiring.communicators) spec.job_collectives = collectives;
   return wiring;
 }
 

@@ -11,6 +11,10 @@ namespace {
 constexpr double max_bookings = 200'000;
 constexpr uint64_t max_transfers = 20'000;
 
+// The same for all of a job's collectives in one iteration; each is some seconds.
+constexpr double max_job_bookings = 50e6;
+constexpr double max_job_transfers = 2e6;
+
 /// Transfers follow packets less closely than trains do, unless shares are this many windows long. It takes
 /// more where a member sends several shares at once.
 constexpr uint64_t least_windows_in_ring = 1;
@@ -63,10 +67,25 @@ Size& Communicator::take_size(bool keep_others) {
   size.suits_trains =
       has_lanes_ && Trains::bookings(*plan, elements, network_.slots, priority != 0) <= max_bookings;
   size.suits_transfers = has_lanes_ && suits_transfers(elements, size.suits_trains);
+  size.is_costly = plan->job_collectives > 0 && is_costly(detailed_effort(elements));
   return size;
 }
 
 Effort Communicator::effort(uint64_t elements) const {
+  const Effort detailed = detailed_effort(elements);
+  return is_costly(detailed) ? Effort{.fluid_links = static_cast<double>(links_.size())} : detailed;
+}
+
+bool Communicator::is_costly(const Effort& effort) const {
+  const auto times = static_cast<double>(plan->job_collectives);
+  // Each transfer changes the pace of all the others on its links, as in an all-to-all.
+  const double crowding =
+      std::max(static_cast<double>(plan->channels.size()) / static_cast<double>(links_.size()), 1.0);
+  return effort.bookings * times > max_job_bookings ||
+         effort.transfers * crowding * times > max_job_transfers;
+}
+
+Effort Communicator::detailed_effort(uint64_t elements) const {
   const double bookings = Trains::bookings(*plan, elements, network_.slots, priority != 0);
   if (has_lanes_ && priority == 0 && suits_transfers(elements, bookings <= max_bookings)) {
     Effort effort;

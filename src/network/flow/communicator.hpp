@@ -19,6 +19,7 @@ struct Size {
   /// How they can move, other than as one fluid.
   bool suits_transfers = false;
   bool suits_trains = false;
+  bool is_costly = false;     ///< Its job has so many that only the rehearsal uses those means.
   std::optional<Time> alone;  ///< By the best of its means, once that is known.
   bool ends_together = true;  ///< Whether its members then end at about one time.
 
@@ -85,6 +86,8 @@ class Communicator {
   uint32_t priority = 0;  ///< For packets not yet queued.
 
  private:
+  Effort detailed_effort(uint64_t elements) const;
+  bool is_costly(const Effort& effort) const;
   bool suits_transfers(uint64_t elements, bool suits_trains) const;
 
   const NetworkSettings& network_;

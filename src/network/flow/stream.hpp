@@ -47,7 +47,9 @@ struct Stream {
   Stream(Communicator& owner, uint32_t turn);
 
   bool under_way() const { return mode >= Mode::alone; }
-  bool needs_fluid() const { return mode == Mode::fluid || (!size->suits_transfers && !size->suits_trains); }
+  bool needs_fluid() const {
+    return mode == Mode::fluid || size->is_costly || (!size->suits_transfers && !size->suits_trains);
+  }
   bool suits_transfers() const { return priority == 0 && size->suits_transfers; }
 
   /// Makes the communicator's next collective the present one.
