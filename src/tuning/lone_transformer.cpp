@@ -1,7 +1,6 @@
 #include "tuning/lone_transformer.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <numeric>
 
 #include "dispatch/dispatcher.hpp"
@@ -12,18 +11,6 @@
 #include "transformer/layout_check.hpp"
 
 namespace trainyard {
-namespace {
-
-/// Makes every collective one fluid, whose cost does not grow with its bytes. The flow model's finer means
-/// can take minutes over a large job, and hardly change the time of one that is alone.
-void use_fluids(NetworkSettings& network) {
-  if (network.model == NetworkModel::ideal) return;
-  network.model = NetworkModel::flow;
-  // Lossy links carry only fluids, and this loss is too rare to cost any time.
-  network.loss_probability = std::max(network.loss_probability, std::numeric_limits<double>::min());
-}
-
-}  // namespace
 
 LoneTransformer::LoneTransformer(const Experiment& experiment, const Models& models, Scenario cluster,
                                  size_t index)
@@ -40,7 +27,9 @@ LoneTransformer::LoneTransformer(const Experiment& experiment, const Models& mod
       gpu_(models.gpu()),
       cluster_(std::move(cluster)) {
   cluster_.settings.training.fast_forward = false;
-  use_fluids(cluster_.settings.network);
+  // Packets can take hours over a large job, and hardly change the time of one that is alone.
+  if (NetworkModel& model = cluster_.settings.network.model; model == NetworkModel::packet)
+    model = NetworkModel::flow;
   if (const auto why = why_unplaced(job_)) field_.refuse("the job can never be placed: " + *why);
 }
 
