@@ -1,5 +1,5 @@
 # Which layout trains a 70-billion model fastest on 512 GPUs? Those that do not fit are skipped.
-# Run it with `trainyard sweep`; docs/transformers.md has the findings.
+# Run it with `trainyard sweep`. `trainyard layouts configs/llama_70b.yaml` searches more widely.
 extends: llama_70b.yaml
 sweep:
   grid:

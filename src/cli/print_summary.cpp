@@ -76,8 +76,8 @@ Rows job_rows(const Scenario& scenario, const Outcome& outcome, bool with_slowdo
 
 /// Where the time of each transformer went, as shares of it.
 Rows transformer_rows(const Scenario& scenario, const Outcome& outcome) {
-  Rows rows = {
-      {"job", "tokens/s", "MFU", "memory", "bubble", "exposed: data", "tensor", "pipeline", "expert", "context"}};
+  Rows rows = {{"job", "tokens/s", "MFU", "memory", "bubble", "exposed: data", "tensor", "pipeline", "expert",
+                "context"}};
   for (size_t number = 0; number < scenario.jobs.size(); ++number) {
     const JobView view(scenario.jobs[number], outcome.jobs[number]);
     if (!view.tokens_per_second() || !view.facts.memory_per_gpu) continue;
