@@ -1,5 +1,7 @@
 #include "collectives/plan.hpp"
 
+#include <algorithm>
+
 #include "collectives/algorithms/algorithms.hpp"
 #include "collectives/plan_limits.hpp"
 
@@ -16,10 +18,30 @@ Plan ring_over_gpus(const CommunicatorSpec& spec, uint32_t laps) {
   return {.stages = {std::move(stage)}};
 }
 
+/// An all-to-all without the pairs inside an NVLink domain. The members of a domain begin with different
+/// peers, so that their first packets do not all head for one.
+Stage exchange_between_domains(const std::vector<Member>& members, const ClusterSettings& cluster) {
+  const auto count = static_cast<uint32_t>(members.size());
+  const auto domain_of = [&](const Member& member) { return cluster.domain_of(member.worker); };
+  std::vector<std::pair<MemberId, MemberId>> domains;
+  domains.reserve(count);
+  for (const Member& member : members) {
+    const auto same = std::ranges::equal_range(members, domain_of(member), {}, domain_of);
+    domains.emplace_back(same.begin() - members.begin(), same.end() - members.begin());
+  }
+  Stage stage;
+  for (uint32_t turn = 0; turn + 1 < count; ++turn)
+    for (MemberId from = 0; from < count; ++from) {
+      const auto [first, end] = domains[from];
+      const uint32_t peers = count - (end - first);
+      if (turn < peers) stage.push_back({from, (end + (from - first + turn) % peers) % count, {1, count}});
+    }
+  return stage;
+}
+
 Plan plan_operation(const CommunicatorSpec& spec, const std::string& algorithm,
                     const ClusterSettings& cluster) {
   const auto count = static_cast<uint32_t>(spec.members.size());
-  Stage stage;
   switch (spec.operation) {
     case Operation::all_reduce:
       check_plan_members(algorithm, count);
@@ -31,19 +53,14 @@ Plan plan_operation(const CommunicatorSpec& spec, const std::string& algorithm,
       return ring_over_gpus(spec, 1);
     case Operation::all_to_all:
       check_plan_members("all_to_all", count);
-      stage = exchange_stage(count);
-      break;
+      return {.stages = {exchange_between_domains(spec.members, cluster)}};
     case Operation::send:
-      stage = {Transfer{0, 1}};
-      break;
+      if (cluster.domain_of(spec.members[0].worker) == cluster.domain_of(spec.members[1].worker)) break;
+      return {.stages = {Stage{Transfer{0, 1}}}};
     case Operation::barrier:
       break;
   }
-  std::erase_if(stage, [&](const Transfer& transfer) {
-    return cluster.domain_of(spec.members[transfer.from].worker) ==
-           cluster.domain_of(spec.members[transfer.to].worker);
-  });
-  return {.stages = {std::move(stage)}};
+  return {};
 }
 
 }  // namespace

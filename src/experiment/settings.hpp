@@ -40,7 +40,7 @@ struct GpuSettings {
   std::optional<uint32_t> multiprocessors;
   std::optional<double> fp8_speedup;
   std::optional<Time> launch_time;
-  std::optional<Time> step_overhead;
+  std::optional<Time> update_overhead;
   std::optional<double> overlap_slowdown;
   std::optional<Time> tensor_overhead;
 };

@@ -48,8 +48,8 @@ constexpr std::array all_constants = {
                                                                            "cluster.gpu.layer_overhead", 1),
     time_of_gpu<&GpuFigures::launch_time, &GpuSettings::launch_time>("launch_time", "cluster.gpu.launch_time",
                                                                      1),
-    time_of_gpu<&GpuFigures::step_overhead, &GpuSettings::step_overhead>("step_overhead",
-                                                                         "cluster.gpu.step_overhead", 3600),
+    time_of_gpu<&GpuFigures::update_overhead, &GpuSettings::update_overhead>(
+        "update_overhead", "cluster.gpu.update_overhead", 3600),
     time_of_gpu<&GpuFigures::tensor_overhead, &GpuSettings::tensor_overhead>(
         "tensor_overhead", "cluster.gpu.tensor_overhead", 1),
     number_of_gpu<&GpuFigures::overlap_slowdown, &GpuSettings::overlap_slowdown>(

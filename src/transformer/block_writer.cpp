@@ -15,6 +15,14 @@ constexpr double tensor_slowdown_share = 0.125;
 /// The GPUs of a tensor group wait this many times as long for each other if the network is between them.
 constexpr double network_wait = 4;
 
+/// Of a group that fills whole NVLink domains.
+GroupShape packed_shape(uint64_t gpus, const ClusterSettings& cluster) {
+  if (gpus <= cluster.domain_gpus()) return GroupShape::in_one_domain(gpus);
+  return {static_cast<uint32_t>(gpus), static_cast<uint32_t>(cluster.domain_gpus()),
+          static_cast<uint32_t>(divide_up(gpus, cluster.domain_gpus())),
+          static_cast<float>(cluster.domain_workers() * cluster.nics_per_worker)};
+}
+
 /// How long a GPU waits for the host. Small kernels run out first, so the longer time takes over gradually.
 Time launch_stall(Time running, Time launching) {
   const auto fourth_power = [](Time time) {
@@ -37,10 +45,13 @@ BlockWriter::BlockWriter(const Architecture& model, const Layout& layout, const 
       tensor_wait_((gpu.tensor_overhead * (layout.tensor - 1))
                        .scaled(layout.tensor > settings.cluster.domain_gpus() ? network_wait : 1)),
       tensor_spans_workers_(layout.tensor > settings.cluster.gpus_per_worker) {
-  const CollectiveTime one = CollectiveLibrary(settings, settings.collective.algorithm)
-                                 .time(exchange_of(ExchangeKind::tensor, layout).operation,
-                                       GroupShape::in_one_domain(layout.tensor), shape_.activation_bytes());
-  tensor_time_ = one.local * tensor_collectives_;
+  const CollectiveLibrary library(settings, settings.collective.algorithm);
+  const auto reduction_time = [&](const GroupShape& shape) {
+    const Operation operation = exchange_of(ExchangeKind::tensor, layout).operation;
+    return library.time(operation, shape, shape_.activation_bytes()).alone() * tensor_collectives_;
+  };
+  tensor_time_ = reduction_time(GroupShape::in_one_domain(layout.tensor));
+  likely_tensor_time_ = reduction_time(packed_shape(layout.tensor, settings.cluster));
 }
 
 void BlockWriter::forward(const Block& block, ScriptPen& pen) {
@@ -152,17 +163,18 @@ void BlockWriter::run_and_reduce(Visit& visit, const PartCost& cost, Time more_p
   const Time whole = tensor_time_ + tensor_wait_;
   const Time hidden =
       std::min((cost.forward_products + more_products) * products, whole.scaled(overlapped_share));
-  if (!tensor_spans_workers_)
-    return visit.work(length + hidden.scaled(gpu_.overlap_slowdown * tensor_slowdown_share), whole - hidden);
+  const Time slowing = hidden.scaled(gpu_.overlap_slowdown * tensor_slowdown_share);
+  if (!tensor_spans_workers_) return visit.work(length + slowing, whole - hidden);
 
   const Time beside = std::min(cost.forward_products * products, length).scaled(overlapped_share);
   const Time overhead = std::min(tensor_wait_, whole - hidden);
-  visit.work(length - beside, overhead);
+  const Time least_wait = whole - hidden - overhead;
+  visit.work(length + slowing - beside, overhead);
   for (int collective = 0; collective < tensor_collectives_; ++collective)
     visit.pen.start(ExchangeKind::tensor, shape_.activation_bytes(), signals::activations);
   if (beside > Time()) visit.work(beside);
-  visit.pen.await(signals::activations, Traffic::tensor, ScriptStep::When::always, whole - hidden - overhead);
-  visit.spent += whole - hidden - overhead;
+  visit.pen.await(signals::activations, Traffic::tensor, ScriptStep::When::always, least_wait);
+  visit.spent += std::max(least_wait, likely_tensor_time_ - beside);
 }
 
 }  // namespace trainyard

@@ -52,7 +52,8 @@ class BlockWriter {
   std::vector<std::pair<LayerShape, LayerCost>> costs_;  ///< Of each kind of layer met so far.
   int tensor_collectives_;                               ///< That one reduction takes.
   Time tensor_time_;                                     ///< Of one reduction in one NVLink domain.
-  Time tensor_wait_;                                     ///< What each reduction adds to that.
+  Time likely_tensor_time_;  ///< The same where a packed job has it, which may be across the network.
+  Time tensor_wait_;         ///< What each reduction adds to those.
   bool tensor_spans_workers_;
 };
 

@@ -44,6 +44,9 @@ constexpr double sorting_passes = 4;
 /// A layer with routed experts launches this many times the kernels of a dense one.
 constexpr double expert_launches = 2.5;
 
+/// The runs in which `update_overhead` shows have no smaller layers, so those pay only in proportion.
+constexpr double usual_layer_parameters = 25e6;
+
 double memory_seconds(double bytes, const GpuFigures& gpu) {
   return bytes * 8 / (gpu.memory_bandwidth.bits_per_second * gpu.memory_efficiency);
 }
@@ -168,9 +171,15 @@ LayerCost ComputeModel::layer(const LayerShape& layer) const {
           gpu_.launch_time.scaled(shape.experts > 0 ? expert_launches : 1)};
 }
 
-Time ComputeModel::update(double parameters) const {
+Time ComputeModel::update(const Block& block) const {
+  const double parameters = parameters_per_gpu(block, layout_, layout_.zero >= 1);
   const double bytes = update_bytes + 2 * (layout_.gradient_bytes() - bytes_per_value);
-  return Time::from_seconds(memory_seconds(parameters * bytes, gpu_)) + gpu_.step_overhead;
+  const Time kernels = Time::from_seconds(memory_seconds(parameters * bytes, gpu_));
+  if (block.kind != Block::Kind::layer) return kernels;
+  const LayerShape& layer = model_.layers[block.number - 1];
+  const auto whole =
+      static_cast<double>(layer.dense_parameters(model_.hidden) + layer.expert_parameters(model_.hidden));
+  return kernels + gpu_.update_overhead.scaled(std::min(whole / usual_layer_parameters, 1.0));
 }
 
 PartCost ComputeModel::projections(const LayerShape& layer) const {

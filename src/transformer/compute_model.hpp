@@ -33,8 +33,8 @@ class ComputeModel {
   LayerCost layer(const LayerShape& layer) const;
   PartCost head() const;
 
-  /// One step of mixed-precision Adam, and what the framework does between iterations.
-  Time update(double parameters) const;
+  /// A block's part of one step of mixed-precision Adam, and of what the framework does between iterations.
+  Time update(const Block& block) const;
 
  private:
   PartCost projections(const LayerShape& layer) const;

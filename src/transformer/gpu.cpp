@@ -20,8 +20,8 @@ constexpr GpuFigures a100{.tflops = 312,
                           .layer_overhead = Time::us(345),
                           .multiprocessors = 108,
                           .fp8_speedup = 0,
-                          .launch_time = Time::us(900),
-                          .step_overhead = Time::ms(11),
+                          .launch_time = Time::us(710),
+                          .update_overhead = Time::us(440),
                           .overlap_slowdown = 0.11,
                           .tensor_overhead = Time::us(3)};
 
@@ -31,27 +31,27 @@ constexpr GpuFigures h100{.tflops = 989,
                           .matmul_efficiency = 0.65,
                           .attention_efficiency = 0.3,
                           .memory_efficiency = 0.95,
-                          .layer_overhead = Time::us(40),
+                          .layer_overhead = Time::us(50),
                           .multiprocessors = 132,
                           .fp8_speedup = 1.95,
                           .launch_time = Time::us(500),
-                          .step_overhead = Time::ms(88),
-                          .overlap_slowdown = 0.42,
-                          .tensor_overhead = Time::us(30)};
+                          .update_overhead = Time::us(4800),
+                          .overlap_slowdown = 0.16,
+                          .tensor_overhead = Time::us(28)};
 
 constexpr GpuFigures b200{.tflops = 2250,
                           .memory = gibibytes(180),
                           .memory_bandwidth = gigabytes_per_second(7700),
-                          .matmul_efficiency = 0.485,
+                          .matmul_efficiency = 0.48,
                           .attention_efficiency = 0.425,
-                          .memory_efficiency = 0.685,
+                          .memory_efficiency = 0.665,
                           .layer_overhead = Time::us(15),
                           .multiprocessors = 148,
                           .fp8_speedup = 1.95,
                           .launch_time = Time::us(1030),
-                          .step_overhead = Time::ms(19),
-                          .overlap_slowdown = 0.38,
-                          .tensor_overhead = Time::us(12)};
+                          .update_overhead = Time::us(720),
+                          .overlap_slowdown = 0.37,
+                          .tensor_overhead = Time::us(15)};
 
 /// The H100's chip with other memory. Its kernels were measured with newer software.
 GpuFigures h200() {
@@ -71,7 +71,7 @@ GpuFigures gb200() {
   gpu.memory = gibibytes(186);
   gpu.memory_bandwidth = gigabytes_per_second(8000);
   gpu.multiprocessors = 152;
-  gpu.matmul_efficiency = 0.665;
+  gpu.matmul_efficiency = 0.675;
   return gpu;
 }
 

@@ -20,7 +20,7 @@ struct GpuFigures {
   uint32_t multiprocessors = 0;        ///< 0 if a kernel's shape does not matter.
   double fp8_speedup = 1.6;            ///< 0 if it has no FP8.
   Time launch_time;
-  Time step_overhead;
+  Time update_overhead;
   double overlap_slowdown = 0;
   Time tensor_overhead;
 

@@ -34,7 +34,7 @@ GpuFigures gpu_figures(const GpuSettings& gpu, const Field& written) {
           gpu.multiprocessors.value_or(base.multiprocessors),
           gpu.fp8_speedup.value_or(base.fp8_speedup),
           gpu.launch_time.value_or(base.launch_time),
-          gpu.step_overhead.value_or(base.step_overhead),
+          gpu.update_overhead.value_or(base.update_overhead),
           gpu.overlap_slowdown.value_or(base.overlap_slowdown),
           gpu.tensor_overhead.value_or(base.tensor_overhead)};
 }
@@ -76,6 +76,9 @@ std::shared_ptr<const Recipe> set_up_transformer_job(const Architecture& model, 
         job.place(),
         fmt::format("{}: {} GPUs leave {} replicas, not {}. The nearest that works: parallelism.data: {}",
                     job.key(), gpus, whole.data(), *data, whole.data()));
+  if (whole.expert_imbalance > 1 && model.experts() == 0)
+    throw LayoutError(job.place(),
+                      fmt::format("{}: expert_imbalance needs a model with experts. Remove it", job.key()));
   if (whole.expert_imbalance > static_cast<double>(whole.expert))
     throw LayoutError(
         job.place(),

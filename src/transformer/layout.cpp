@@ -20,8 +20,10 @@ uint64_t layers_before(uint64_t layers, const Layout& layout, uint64_t piece) {
 
 uint64_t Layout::gpu_block(uint64_t most) const {
   const uint64_t experts = std::lcm(tensor, expert_copies().stride);
+  const uint64_t shards = tensor * std::max<uint64_t>(shard_group, 1);
+  const uint64_t all = std::lcm(experts, tensor * context);
   uint64_t largest = 1;
-  for (const uint64_t block : {tensor, tensor * context, experts, std::lcm(experts, tensor * context)})
+  for (const uint64_t block : {tensor, tensor * context, experts, shards, all, std::lcm(all, shards)})
     if (block <= most) largest = std::max(largest, block);
   return largest;
 }

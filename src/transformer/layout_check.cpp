@@ -116,7 +116,8 @@ class Judge {
     if (layout.shard_group > 0 && layout.zero == 0)
       return "shard_group has nothing to shard. Remove it, or set parallelism.zero to 1, 2 or 3";
     if (const uint64_t copies = layout.stage_gpus() / layout.tensor;
-        layout.shard_group > 0 && copies % layout.shard_group != 0)
+        layout.shard_group > 0 && copies % layout.shard_group != 0 && !split_fault(layout) &&
+        !batch_fault(layout))
       return fmt::format(
           "shard_group {} does not divide the {} copies of each weight. Use parallelism.shard_group: {}",
           layout.shard_group, copies, divisor_up_to(copies, layout.shard_group));
@@ -144,8 +145,9 @@ class Judge {
     std::string text;
     for (const Layout& layout : offers) text += (text.empty() ? "" : "; or ") + changes(wanted, layout);
     if (!text.empty()) return fmt::format("The nearest that work{}: {}", offers.size() == 1 ? "s" : "", text);
-    return "No layout near it works on this cluster: use more GPUs or shorter sequences, or set "
-           "ignore_memory: true";
+    return "No layout near it works on this cluster: search further with `trainyard layouts`, use more GPUs "
+           "or "
+           "shorter sequences, or set ignore_memory: true";
   }
 
  private:

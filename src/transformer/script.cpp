@@ -29,12 +29,12 @@ class ScriptWriter {
 
   StageScript write(uint64_t stage) {
     StageScript script;
-    double optimized = 0;
+    Time update;
     for (uint64_t piece = stage; piece < layout_.pieces(); piece += layout_.pipeline) {
       std::vector<Bucket> buckets;
       for (const Block& block : blocks_of_piece(model_, layout_, piece)) {
         buckets.push_back({block, script.buckets++});
-        optimized += parameters_per_gpu(block, layout_, layout_.zero >= 1);
+        update += compute_.update(block);
       }
       ScriptPen opening(layout_, script, script.opening, 1);
       if (gathers_once())
@@ -44,7 +44,7 @@ class ScriptWriter {
       std::ranges::reverse(buckets);
       write_backward(piece, buckets, {layout_, script, chunk.backward, layout_.micro_batches()});
     }
-    write_closing(stage, compute_.update(optimized), {layout_, script, script.closing, 1});
+    write_closing(stage, update, {layout_, script, script.closing, 1});
     return script;
   }
 

@@ -158,7 +158,8 @@ class StageProgram final : public Program {
                                                                                 : clock_);
     if (is_bucket) buckets_free_ = begin + std::max(time.local, time.lead);
     signal.end = std::max(signal.end, begin + time.local);
-    if (!is_between_stages(step.exchange))
+    // The script has already charged for what a tensor collective takes from compute.
+    if (!is_between_stages(step.exchange) && step.exchange != ExchangeKind::tensor)
       collectives_end_ = is_bucket ? std::max(collectives_end_, clock_) + time.alone()
                                    : std::max(collectives_end_, begin + time.alone());
 

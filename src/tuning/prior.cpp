@@ -19,8 +19,8 @@ Prior::Prior(const Settings& settings, const GpuFigures& gpu)
     : axes_{{"matmul_efficiency", -0.1, true},     {"attention_efficiency", -0.25, true},
             {"memory_efficiency", -0.3, true},     {"fp8_speedup", -0.25},
             {"layer_overhead", 0.7, false, 50e-6}, {"launch_time", 1, false, 500e-6},
-            {"step_overhead", 0.5, false, 20e-3},  {"tensor_overhead", 0.3, false, 50e-6},
-            {"overlap_slowdown", 0.8, false, 0.2}, {"network_efficiency", -0.5},
+            {"update_overhead", 0.5, false, 1e-3}, {"tensor_overhead", 0.3, false, 50e-6},
+            {"overlap_slowdown", 0.5, false, 0.2}, {"network_efficiency", -0.5},
             {"intra_worker_factor", -0.3}} {
   for (Axis& axis : axes_) axis.start = constant_named(axis.name).get(settings, gpu);
   // A GPU without FP8 has no speed-up to fit.

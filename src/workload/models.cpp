@@ -19,9 +19,15 @@ void check_gpu(const Experiment& experiment) {
   const std::vector<std::string> gpus = gpu_names();
   const GpuSettings& gpu = experiment.settings.cluster.gpu;
   const bool own = gpu.tflops || gpu.memory || gpu.memory_bandwidth;
+  const Field written = experiment.written["cluster.gpu"];
+  if (!own && written.value().is_map() && !written["name"].given())
+    written.refuse(
+        "these figures do not say which GPU they change; add its name, as in {name: h100, ...}, or give your "
+        "own "
+        "GPU's tflops, memory and memory_bandwidth");
   if (!own && std::find(gpus.begin(), gpus.end(), gpu.name) == gpus.end())
-    experiment.written["cluster.gpu"].refuse(unknown_choice("GPU", gpu.name, gpus) +
-                                             ", or give your own GPU's tflops, memory and memory_bandwidth");
+    written.refuse(unknown_choice("GPU", gpu.name, gpus) +
+                   ", or give your own GPU's tflops, memory and memory_bandwidth");
 }
 
 void check_packet_counts(const std::vector<Layer>& layers, const Settings& settings, const Field& named_at) {

@@ -96,6 +96,17 @@ TEST(Plan, NothingInsideAnNvlinkDomainUsesTheNetwork) {
   EXPECT_TRUE(make_plan(first_workers(2, Operation::barrier), "ring", cluster).stages.empty());
 }
 
+TEST(Plan, EachTurnOfAnAllToAllBetweenDomainsReachesEveryMemberOnce) {
+  const ClusterSettings cluster{.workers_per_rack = 12, .scale_up_workers = 4};
+  const Stage stage = make_plan(first_workers(12, Operation::all_to_all), "ring", cluster).stages.at(0);
+  ASSERT_EQ(stage.size(), 12 * 8);
+  for (size_t turn = 0; turn < 8; ++turn) {
+    std::vector<int> arrivals(12);
+    for (size_t sender = 0; sender < 12; ++sender) ++arrivals[stage[12 * turn + sender].to];
+    EXPECT_THAT(arrivals, Each(1));
+  }
+}
+
 TEST(Plan, TheTwoTreesComplementEachOther) {
   // An inner node sends three halves in one tree, and as a leaf one half in the other.
   for (uint32_t count = 2; count <= 70; ++count)

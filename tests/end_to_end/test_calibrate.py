@@ -9,7 +9,7 @@ from conftest import rows
 
 PLANTED = {"name": "h100", "matmul_efficiency": 0.5, "attention_efficiency": 0.33, "memory_efficiency": 0.7}
 SHAPE = {"hidden_size": 4096, "num_hidden_layers": 8, "num_attention_heads": 32, "intermediate_size": 11008}
-FIT = "calibration_format: 1\ngpu: h100\nconstants:\n  matmul_efficiency: 0.35\n  step_overhead: 250ms\nruns: 3\n"
+FIT = "calibration_format: 1\ngpu: h100\nconstants:\n  matmul_efficiency: 0.35\n  update_overhead: 250ms\nruns: 3\n"
 
 
 def job(model, gpus, micro_batch=1, recompute=False, **parallelism):
@@ -115,7 +115,7 @@ def test_the_fit_depends_on_neither_threads_nor_files_nor_an_earlier_fit(trainya
 
 def test_a_calibration_is_its_constants_and_wins_over_the_experiments(trainyard):
     trainyard.write("fit.yaml", FIT)
-    same = {"name": "h100", "matmul_efficiency": 0.35, "step_overhead": "250ms"}
+    same = {"name": "h100", "matmul_efficiency": 0.35, "update_overhead": "250ms"}
     results = trainyard.run(experiment(JOBS[:1], calibration="fit.yaml", gpu={**same, "matmul_efficiency": 0.9}))
     assert results.reproducible_bytes() == trainyard.run(experiment(JOBS[:1], gpu=same)).reproducible_bytes()
     assert re.findall(r"cluster.gpu.(\w+): cluster.calibration replaces", results.stderr) == ["matmul_efficiency"]
@@ -138,7 +138,7 @@ def test_a_sweep_runs_again_when_the_fit_has_changed(trainyard):
         process = trainyard("sweep", "e.yaml", "--out", "out", "--force")
         assert process.returncode == 0, process.stderr
         found.append(float(rows(trainyard.folder / "out/sweep.csv")[0]["mean_jct_s"]))
-    assert found[1] - found[0] == pytest.approx(1)
+    assert found[1] - found[0] == pytest.approx(8)  # A second for each layer.
 
 
 @pytest.mark.parametrize("text, cluster, message", [
@@ -149,7 +149,7 @@ def test_a_sweep_runs_again_when_the_fit_has_changed(trainyard):
     ("", {}, "is no calibration"), ("[1, 2]", {}, "is no calibration"), ("seed: 1", {}, "is no calibration"),
     (FIT.replace("format: 1", "format: 2"), {}, r"fit.yaml:1: calibration_format: .*calibrate"),
     (FIT.replace("0.35", "35"), {}, r"fit.yaml:4: constants.matmul_efficiency: expected a number from"),
-    (FIT.replace("250ms", "-1s"), {}, r"fit.yaml:5: constants.step_overhead"),
+    (FIT.replace("250ms", "-1s"), {}, r"fit.yaml:5: constants.update_overhead"),
     (FIT.replace("matmul", "matmull"), {}, r"fit.yaml:4: .*'matmul_efficiency'"),
     (FIT[:FIT.index("5\n")], {}, r"fit.yaml.*cut short"),
     (FIT + "{", {}, r"fit.yaml:\d")])

@@ -124,7 +124,7 @@ def test_layouts_that_would_take_long_to_simulate_keep_their_estimates(trainyard
 
 
 def test_a_calibration_applies(trainyard):
-    trainyard.write("fit.yaml", "{calibration_format: 1, gpu: h100, constants: {step_overhead: 100s}, runs: 1}")
+    trainyard.write("fit.yaml", "{calibration_format: 1, gpu: h100, constants: {update_overhead: 100s}, runs: 1}")
     assert 100 < float(Search(trainyard, experiment(cluster={"calibration": "fit.yaml"})).best["simulated_s"]) < 102
 
 

@@ -81,10 +81,7 @@ def test_a_background_job_ends_with_the_others(trainyard):
     assert column(results, "iterations") == pytest.approx([1000, 1000], rel=0.01)
 
 
-@pytest.mark.parametrize("layout", [
-    {"zero": 3}, {"tensor": 4, "pipeline": 2, "zero": 1},
-    pytest.param({"expert": 16, "zero": 1}, marks=pytest.mark.xfail(
-        strict=True, reason="a known limit: all-to-alls that meet their job's own gradients are predicted too quick"))])
+@pytest.mark.parametrize("layout", [{"zero": 3}, {"tensor": 4, "pipeline": 2, "zero": 1}, {"expert": 16, "zero": 1}])
 def test_a_transformer_takes_as_long_and_sends_as_much_as_when_simulated(trainyard, layout):
     shape = {"hidden_size": 1024, "num_hidden_layers": 4, "num_attention_heads": 8, "intermediate_size": 4096}
     if "expert" in layout:

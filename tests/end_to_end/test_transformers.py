@@ -127,6 +127,18 @@ def test_a_tensor_group_leaves_its_worker_over_the_network_or_over_nvlink(trainy
     assert float(apart["exposed_tensor_s"]) > float(joined["exposed_tensor_s"]) > 0
 
 
+def test_a_small_model_is_no_slower_on_a_newer_gpu(trainyard):
+    keys = experiment({"n_embd": 768, "n_layer": 12, "n_head": 12}, gpus=8, micro_batch=32)
+    times = [float(only_job(trainyard.run({**keys, "extends": preset}))["run_s"])
+             for preset in ("dgx_a100", "dgx_h100", "dgx_h200")]
+    assert times == sorted(times, reverse=True)
+
+
+def test_figures_without_a_gpu_are_refused_with_the_fix(trainyard):
+    done = trainyard("check", trainyard.write("e.yaml", experiment(gpus=1)), "--set", "cluster.gpu.launch_time=0s")
+    assert done.returncode == 2 and "add its name" in done.stderr
+
+
 def test_every_key_of_a_layout_survives_experiment_yaml(trainyard):
     layout = {"tensor": 2, "context": 2, "pipeline": 2, "layers_per_stage": [5, 3], "expert": 4, "expert_tensor": 1,
               "zero": 3, "shard_group": 4, "overlap_tensor": True, "overlap_expert": True}
@@ -161,7 +173,7 @@ def test_generated_and_traced_jobs_may_be_transformers(trainyard):
 @pytest.mark.parametrize("job, advice", [
     ({"gpus": 8, "global_batch": 100}, "global_batch: 96; or global_batch: 104"),
     ({"gpus": 8, "parallelism": {"tensor": 2, "data": 2}}, "parallelism.data: 4"),
-    ({"gpus": 1, "expert_imbalance": 1.5}, "Lower expert_imbalance to 1"),
+    ({"gpus": 1, "expert_imbalance": 1.5}, "expert_imbalance needs a model with experts"),
     ({"gpus": 1, "precision": "fp8"}, "precision: bf16"),
     ({"gpus": 1, "micro_batch": 4096}, "recompute: true")])
 def test_a_layout_is_refused_with_the_nearest(trainyard, job, advice):

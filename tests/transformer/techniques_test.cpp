@@ -142,12 +142,12 @@ TEST(Pipeline, TakesTheLayersThatItIsGiven) {
   EXPECT_EQ(compute, (std::vector{Time::ms(9), Time(), Time::ms(3)}));
 }
 
-TEST(Software, ASlowHostAndAStepsOverheadAddTime) {
+TEST(Software, ASlowHostAndTheUpdatesOverheadAddTime) {
   GpuFigures gpu = metronome;
   gpu.launch_time = Time::ms(1);
-  gpu.step_overhead = Time::ms(7);
+  gpu.update_overhead = Time::s(25);  // For the layer's 41,088 parameters, of 25 million.
   expect_microseconds(transformer_recipe(small_llama(1), {}, gpu, {})->ideal_time(1),
-                      3000 * std::pow(2, 0.25) + 7000);
+                      3000 * std::pow(2, 0.25) + 41'088);
 }
 
 TEST(Kernels, ASmallProductLeavesMultiprocessorsIdle) {
@@ -155,6 +155,11 @@ TEST(Kernels, ASmallProductLeavesMultiprocessorsIdle) {
   GpuFigures gpu = abacus;
   gpu.multiprocessors = 10;
   expect_microseconds(ComputeModel(small_llama(1), {}, gpu).head().forward, 204'800 + 3.5 * 4'194'304);
+}
+
+TEST(Layouts, AShardGroupIsABlockToKeepInADomain) {
+  const Layout layout{.gpus = 256, .tensor = 2, .zero = 3, .shard_group = 32};
+  EXPECT_EQ(std::pair(layout.gpu_block(72), layout.gpu_block(63)), std::pair(uint64_t{64}, uint64_t{2}));
 }
 
 TEST(Estimate, OfALongPipelineIsItsPassesAndItsBubble) {

@@ -79,7 +79,7 @@ def report_choices(bench: Bench, outcomes: list[Outcome]) -> None:
     losses = defaultdict(list)
     for group in grouped(outcomes, lambda outcome: tuple(outcome.row[key] for key in JOB)).values():
         # A layout that was run twice counts with its better time.
-        layouts = [min(same, key=lambda outcome: outcome.row["step_s"])
+        layouts = [min(same, key=lambda outcome: float(outcome.row["step_s"]))
                    for same in grouped(group, lambda outcome: tuple(outcome.row[key] for key in LAYOUT)).values()]
         if len(layouts) >= MANY_LAYOUTS:
             chosen = min(layouts, key=lambda outcome: outcome.seconds).row

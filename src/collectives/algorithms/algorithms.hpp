@@ -17,7 +17,4 @@ Plan plan_parameter_server(const std::vector<Member>& members, const ClusterSett
 /// times.
 Stage ring_stage(MemberId first, uint32_t count, uint32_t laps);
 
-/// Each of `count` members sends one `count`th to every other.
-Stage exchange_stage(uint32_t count);
-
 }  // namespace trainyard

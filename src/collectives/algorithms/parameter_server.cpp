@@ -1,7 +1,9 @@
 #include "collectives/algorithms/algorithms.hpp"
 
 namespace trainyard {
+namespace {
 
+/// Each of `count` members sends one `count`th to every other.
 Stage exchange_stage(uint32_t count) {
   Stage stage;
   stage.reserve(uint64_t{count} * (count - 1));
@@ -11,6 +13,8 @@ Stage exchange_stage(uint32_t count) {
       stage.push_back({from, (from + offset) % count, {1, count}});
   return stage;
 }
+
+}  // namespace
 
 Plan plan_parameter_server(const std::vector<Member>& members, const ClusterSettings& /*cluster*/) {
   // Pushing to the servers and pulling from them move the same shares between the same pairs.

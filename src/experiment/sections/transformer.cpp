@@ -120,8 +120,8 @@ Type<GpuSettings> gpu_figures_type() {
       .key("launch_time", &S::launch_time, time_span(Time(), Time::s(1)),
            "What the host needs to launch a layer's forward, which is never shorter.")
       .otherwise("0")
-      .key("step_overhead", &S::step_overhead, time_span(Time(), Time::s(3600)),
-           "Added to each iteration, for all that the framework does between two.")
+      .key("update_overhead", &S::update_overhead, time_span(Time(), Time::s(3600)),
+           "Added to the update for each layer of a stage. One of under 25 million parameters adds less.")
       .otherwise("0")
       .key("overlap_slowdown", &S::overlap_slowdown, real(0, 0.99),
            "The share of its speed that compute loses while a collective runs beside it.")

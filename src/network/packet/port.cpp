@@ -5,7 +5,7 @@
 namespace trainyard::packet {
 namespace {
 
-const Step abandoned;
+const Step abandoned{};
 
 }  // namespace
 
