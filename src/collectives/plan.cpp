@@ -26,8 +26,9 @@ Stage exchange_between_domains(const std::vector<Member>& members, const Cluster
   std::vector<std::pair<MemberId, MemberId>> domains;
   domains.reserve(count);
   for (const Member& member : members) {
-    const auto same = std::ranges::equal_range(members, domain_of(member), {}, domain_of);
-    domains.emplace_back(same.begin() - members.begin(), same.end() - members.begin());
+    const WorkerId domain = domain_of(member);
+    domains.emplace_back(std::ranges::lower_bound(members, domain, {}, domain_of) - members.begin(),
+                         std::ranges::upper_bound(members, domain, {}, domain_of) - members.begin());
   }
   Stage stage;
   for (uint32_t turn = 0; turn + 1 < count; ++turn)
