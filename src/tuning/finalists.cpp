@@ -66,11 +66,12 @@ void Finalists::rank(LayoutRanking& ranking) const {
     if (!(ranked.is_own && own_is_extra_)) slowest = std::max(slowest, time_of(ranked));
   for (RankedLayout& ranked : ranking.layouts)
     if (const RankedLayout* known = find(ranked.layout)) ranked.simulated = known->simulated;
-  const auto others = std::ranges::stable_partition(ranking.layouts, [&](const RankedLayout& ranked) {
-    return find(ranked.layout) != nullptr && time_of(ranked) <= slowest;
-  });
-  std::ranges::stable_sort(ranking.layouts.begin(), others.begin(), {}, time_of);
-  ranking.finalists = std::count_if(ranking.layouts.begin(), others.begin(),
+  const auto others =
+      std::stable_partition(ranking.layouts.begin(), ranking.layouts.end(), [&](const RankedLayout& ranked) {
+        return find(ranked.layout) != nullptr && time_of(ranked) <= slowest;
+      });
+  std::ranges::stable_sort(ranking.layouts.begin(), others, {}, time_of);
+  ranking.finalists = std::count_if(ranking.layouts.begin(), others,
                                     [](const RankedLayout& ranked) { return ranked.simulated.has_value(); });
 }
 
