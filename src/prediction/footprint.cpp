@@ -68,7 +68,8 @@ std::pair<std::vector<Burst::SizeClass>, double> size_classes(const PlannedTraff
         count * std::max(cost.time, crowding * cost.busy + std::min(cost.time - cost.busy, cost.transit));
     const double in_flight = packets_in_flight(cost, network);
     // Each class keeps a quarter as many packets in flight as the one before.
-    const auto size = static_cast<size_t>(std::log2(network.slots / in_flight) / 2 + 0.5);
+    const auto size =
+        static_cast<size_t>(std::lround(std::max(std::log2(network.slots / in_flight) / 2, 0.0)));
     Sums& sum = sums[std::min(size, sums.size() - 1)];
     sum = {sum.time + time, sum.busy + count * cost.busy * busiest / own_busiest,
            sum.in_flight + time * in_flight};

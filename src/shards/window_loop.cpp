@@ -91,7 +91,7 @@ void WindowLoop::command(Time at, const packet::Step& step, uint16_t priority) {
   shards_.shard_of(step).put({tick_of(at) - 1, &step, packet::Packet(0).with_priority(priority)});
   next_event_ = std::min(next_event_, at - Time::ps(1));
   // Whatever it causes must leave one card and reach another.
-  next_arrival_ = std::min(next_arrival_, at + Time::ps(2 * parameters_.quickest_card_link));
+  next_arrival_ = std::min(next_arrival_, at + Time::ps(parameters_.quickest_card_link) * 2);
 }
 
 void WindowLoop::pause(Time at) {

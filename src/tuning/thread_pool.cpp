@@ -5,6 +5,8 @@
 
 #include <mutex>
 
+#include "core/errors.hpp"
+
 namespace trainyard {
 
 struct ThreadPool::Arena : tbb::task_arena {

@@ -23,8 +23,8 @@ constexpr GroupShape two_machines{16, 8, 2, 8};
 TEST(PlainLibrary, TakesALatencyAndAShareForEachStep) {
   const Settings settings = machines(Library::plain);
   const CollectiveLibrary library(settings, "ring");
-  EXPECT_EQ(library.time(Operation::all_reduce, one_machine, 8e5).alone(), Time::us(14 * (1 + 1)));
-  EXPECT_EQ(library.time(Operation::all_gather, one_machine, 8e5).alone(), Time::us(7 * (1 + 1)));
+  EXPECT_EQ(library.time(Operation::all_reduce, one_machine, 8e5).alone(), Time::us(1 + 1) * 14);
+  EXPECT_EQ(library.time(Operation::all_gather, one_machine, 8e5).alone(), Time::us(1 + 1) * 7);
   EXPECT_EQ(library.time(Operation::all_to_all, one_machine, 8e5).alone(), Time::us(1 + 7));
 }
 

@@ -74,7 +74,7 @@ TEST_P(CalendarTest, GivesEachEventOnceAndKeepsTheOrderOfEachLink) {
 
 TEST_P(CalendarTest, RefusesAnEventInThePast) {
   BlockPool pool;
-  const Step step;
+  const Step step{};
   Calendar calendar(pool, GetParam(), 10 * GetParam().width);
   EXPECT_THROW(calendar.schedule(8 * GetParam().width, &step, Packet(0)), CausalityError);
 }
@@ -106,7 +106,7 @@ TEST(PriorityQueues, GiveTheOldestOfTheMostUrgent) {
   std::mt19937_64 random(3);
   SpareMemory memory;
   PriorityQueues queues;
-  const Step step;
+  const Step step{};
   std::multimap<uint16_t, uint32_t> expected;
   for (uint32_t sequence = 0; sequence < 50'000; ++sequence) {
     // It fills and empties in turn.

@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <cmath>
+
 #include "transformer/compute_model.hpp"
 #include "transformer/estimate.hpp"
 #include "transformer/playing.hpp"
@@ -81,7 +83,7 @@ TEST(Tensor, EachOtherGpuAddsItsOverhead) {
   GpuFigures gpu = metronome;
   gpu.tensor_overhead = Time::us(10);
   const Played played = play_spread(small_llama(1), {.gpus = 4, .tensor = 4}, {}, steady(), gpu);
-  EXPECT_EQ(exposed(played, Traffic::tensor), Time::us(6 * 3 * 10));
+  EXPECT_EQ(exposed(played, Traffic::tensor), Time::us(10) * 6 * 3);
 }
 
 TEST(HybridSharding, GathersInsideAGroupAndReducesShardsAcross) {

@@ -9,9 +9,8 @@ namespace trainyard::packet {
 /// can delay a packet, so there is no event for its end.
 template <PortKind kind>
 [[gnu::always_inline]] inline void cross_link(const Step& step, Tick at, Packet packet) {
-  if (step.kind <= Step::Kind::acknowledge) {
-    take_exit<kind>(step.only_exit, at, packet);
-  } else if (step.kind == Step::Kind::ordered_result && lead(packet.sequence(), step.argument) < 0) {
+  if (step.kind <= Step::Kind::acknowledge ||
+      (step.kind == Step::Kind::ordered_result && lead(packet.sequence(), step.argument) < 0)) {
     take_exit<kind>(step.only_exit, at, packet);
   } else if (step.kind == Step::Kind::result || step.kind == Step::Kind::ordered_result) {
     Inlet& inlet = *step.inlet;

@@ -23,7 +23,7 @@ ByPhase<Grid> grids_for(Tick card_link, Tick uplink, Tick card_wire) {
   // Near a collective's end a window is one link. Buckets that short pay only if each holds a few of a card's
   // packets.
   const Tick span = round_trip >= 8 * card_wire ? round_trip / 2 : round_trip;
-  const Tick width = std::max<Tick>(span / divide_up(span, Grid::most_width), 2);
+  const Tick width = std::max<Tick>(span / static_cast<Tick>(divide_up(span, Grid::most_width)), 2);
   ByPhase<Grid> grids;
   grids.fill({width});
   for (const Phase phase : {Phase::leaf, Phase::leaf_to_spine}) grids[phase].offset = card_link % width;
