@@ -102,7 +102,7 @@ void calibrate_command(const CalibrateFlags& flags, const Extensions& extensions
   std::vector<std::string> labels;
   const std::vector<MeasuredRun> runs = load_measured_runs(flags, extensions, labels);
   const CalibrationResult result = [&] {
-    ThreadPool pool = watched_threads(flags.threads);
+    TaskPool pool = watched_threads(flags.threads);
     return calibrate(runs, pool);
   }();
   const MeanErrors means = mean_errors(runs, result);

@@ -64,7 +64,7 @@ void layouts_command(const LayoutsFlags& flags, const Extensions& extensions) {
         counted(kept_settings(job).global_batch.value_or(1), "sequence"))));
 
   const LayoutRanking ranking = [&] {
-    ThreadPool pool = watched_threads(flags.threads);
+    TaskPool pool = watched_threads(flags.threads);
     return search_layouts(job, flags.top, pool);
   }();
   if (flags.out) write_atomically(*flags.out, layouts_csv(job, ranking));

@@ -18,7 +18,7 @@ Experiment load_unswept(const ExperimentFlags& flags, InputFiles& files) {
   return interpret(document.without("sweep"));
 }
 
-ThreadPool watched_threads(uint32_t threads) {
+TaskPool watched_threads(uint32_t threads) {
   const auto bar = std::make_shared<std::optional<ProgressBar>>();
   return {threads, stop_requested(), [bar](const std::string& step, size_t done, size_t count) {
             if (done == 0)

@@ -2,7 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "experiment/experiment.hpp"
-#include "tuning/thread_pool.hpp"
+#include "tuning/task_pool.hpp"
 
 // What `calibrate` and `layouts` share.
 
@@ -12,7 +12,7 @@ namespace trainyard {
 Experiment load_unswept(const ExperimentFlags& flags, InputFiles& files);
 
 /// Threads that heed Ctrl-C, and show each step's progress until they are destroyed.
-ThreadPool watched_threads(uint32_t threads);
+TaskPool watched_threads(uint32_t threads);
 
 /// Refuses an `--out` that cannot be written, or that holds anything but an earlier `what`, which
 /// `is_earlier` knows by its first bytes.

@@ -37,7 +37,7 @@ ConstantValues rounded(ConstantValues values) {
 /// Times runs quickly, by estimates that are each scaled to agree with the run's last simulation.
 class Surrogate {
  public:
-  Surrogate(const std::vector<MeasuredRun>& runs, ThreadPool& pool)
+  Surrogate(const std::vector<MeasuredRun>& runs, TaskPool& pool)
       : runs_(runs), pool_(pool), scales_(runs.size(), 1) {}
 
   double estimate(size_t run, const ConstantValues& constants) const {
@@ -68,7 +68,7 @@ class Surrogate {
 
  private:
   const std::vector<MeasuredRun>& runs_;
-  ThreadPool& pool_;
+  TaskPool& pool_;
   std::vector<double> scales_;
 };
 
@@ -135,7 +135,7 @@ std::vector<std::string> add_measured_runs(std::vector<MeasuredRun>& runs, Exper
   return warnings;
 }
 
-CalibrationResult calibrate(const std::vector<MeasuredRun>& runs, ThreadPool& pool) {
+CalibrationResult calibrate(const std::vector<MeasuredRun>& runs, TaskPool& pool) {
   const LoneTransformer& first = runs.front().job;
   CalibrationResult result{{gpu_label(first.settings().cluster.gpu), {}, runs.size()},
                            std::vector<CalibrationResult::Times>(runs.size())};
@@ -155,7 +155,7 @@ CalibrationResult calibrate(const std::vector<MeasuredRun>& runs, ThreadPool& po
                            [&](size_t run, const Point& point) {
                              return std::log(surrogate.estimate(run, prior.at(point)) / runs[run].measured);
                            },
-                           [&](size_t count, const ThreadPool::Task& task) { pool.for_each(count, task); }};
+                           [&](size_t count, const TaskPool::Task& task) { pool.for_each(count, task); }};
 
   Point fitted;
   ConstantValues& constants = result.calibration.constants;

@@ -34,6 +34,6 @@ struct CalibrationResult {
 };
 
 /// Fits the constants that `runs` depend on, starting from those of the first.
-CalibrationResult calibrate(const std::vector<MeasuredRun>& runs, ThreadPool& pool);
+CalibrationResult calibrate(const std::vector<MeasuredRun>& runs, TaskPool& pool);
 
 }  // namespace trainyard

@@ -39,7 +39,7 @@ Time time_of(const RankedLayout& ranked) {
 
 }  // namespace
 
-Finalists::Finalists(const LoneTransformer& job, ThreadPool& pool)
+Finalists::Finalists(const LoneTransformer& job, TaskPool& pool)
     : job_(job),
       pool_(pool),
       per_round_(std::clamp<size_t>(simulated_gpus_per_round / job.gpus(), 2, most_per_round)) {}

@@ -9,7 +9,7 @@ namespace trainyard {
 class Finalists {
  public:
   /// `job` and `pool` must outlive it.
-  Finalists(const LoneTransformer& job, ThreadPool& pool);
+  Finalists(const LoneTransformer& job, TaskPool& pool);
 
   /// Simulates the first of `layouts`, which are sorted by their estimates, and the job's own.
   void simulate_best(const std::vector<RankedLayout>& layouts);
@@ -28,7 +28,7 @@ class Finalists {
   const RankedLayout* find(const Layout& layout) const;
 
   const LoneTransformer& job_;
-  ThreadPool& pool_;
+  TaskPool& pool_;
   size_t per_round_;
   std::vector<RankedLayout> simulated_;
   bool own_is_extra_ = false;  ///< It was simulated only because it is the job's.

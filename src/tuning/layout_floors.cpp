@@ -23,7 +23,7 @@ Time pass_time(const LoneTransformer& job, Layout layout) {
 }  // namespace
 
 LayoutFloors::LayoutFloors(const LoneTransformer& job, const std::vector<LayoutSettings>& splits,
-                           ThreadPool& pool) {
+                           TaskPool& pool) {
   std::vector<Layout> examples;
   for (const LayoutSettings& split : splits) {
     Layout layout = layout_of(job.gpus(), split);

@@ -12,7 +12,7 @@ namespace trainyard {
 class LayoutFloors {
  public:
   /// For `splits` and their variants.
-  LayoutFloors(const LoneTransformer& job, const std::vector<LayoutSettings>& splits, ThreadPool& pool);
+  LayoutFloors(const LoneTransformer& job, const std::vector<LayoutSettings>& splits, TaskPool& pool);
 
   Time of(const Layout& layout) const;
 

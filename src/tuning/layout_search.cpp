@@ -121,7 +121,7 @@ std::optional<std::string> drop_unplaced(const LoneTransformer& job, std::vector
 }
 
 [[noreturn]] void refuse_too_large(const LoneTransformer& job, const std::vector<LayoutSettings>& splits,
-                                   ThreadPool& pool) {
+                                   TaskPool& pool) {
   constexpr double gibibyte = 1 << 30;
   std::vector<double> needs(splits.size());
   pool.for_each(splits.size(), [&](size_t index) {
@@ -138,7 +138,7 @@ std::optional<std::string> drop_unplaced(const LoneTransformer& job, std::vector
 /// Estimates the variants of `splits` until no further one can be among the `wanted` best, or beat `reach`.
 /// Returns the time below which none is missing.
 Time estimate_best(const LoneTransformer& job, const std::vector<LayoutSettings>& splits,
-                   const LayoutFloors& floors, size_t wanted, Time reach, ThreadPool& pool,
+                   const LayoutFloors& floors, size_t wanted, Time reach, TaskPool& pool,
                    std::vector<RankedLayout>& found) {
   const std::vector<Split> sorted = by_floor(job, splits, floors);
   double work = 0;
@@ -169,7 +169,7 @@ void insert_own(std::vector<RankedLayout>& layouts, const RankedLayout& own) {
 
 }  // namespace
 
-LayoutRanking search_layouts(const LoneTransformer& job, size_t wanted, ThreadPool& pool) {
+LayoutRanking search_layouts(const LoneTransformer& job, size_t wanted, TaskPool& pool) {
   LayoutRanking ranking;
   std::vector<RankedLayout>& layouts = ranking.layouts;
   const std::optional<RankedLayout> own = own_layout(job, ranking.own_fault);

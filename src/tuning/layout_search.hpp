@@ -30,6 +30,6 @@ struct LayoutRanking {
 };
 
 /// Finds at least the `wanted` best layouts, if there are so many. Throws an InputError if none fits.
-LayoutRanking search_layouts(const LoneTransformer& job, size_t wanted, ThreadPool& pool);
+LayoutRanking search_layouts(const LoneTransformer& job, size_t wanted, TaskPool& pool);
 
 }  // namespace trainyard

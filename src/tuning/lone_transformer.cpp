@@ -55,7 +55,7 @@ IterationFigures LoneTransformer::estimate(const Layout& layout, const ConstantV
                             CollectiveLibrary(changed, wanted_algorithm(job_, changed)));
 }
 
-IterationFigures LoneTransformer::simulate(ThreadPool& pool, const LayoutSettings& layout,
+IterationFigures LoneTransformer::simulate(TaskPool& pool, const LayoutSettings& layout,
                                            const ConstantValues& constants) const {
   Scenario scenario{with_constants(settings(), constants),
                     cluster_.topology,

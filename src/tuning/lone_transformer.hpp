@@ -7,7 +7,7 @@
 
 #include "session/constants.hpp"
 #include "transformer/layout.hpp"
-#include "tuning/thread_pool.hpp"
+#include "tuning/task_pool.hpp"
 #include "workload/models.hpp"
 
 namespace trainyard {
@@ -42,7 +42,7 @@ class LoneTransformer {
   IterationFigures estimate(const Layout& layout, const ConstantValues& constants = {}) const;
 
   /// An iteration with the cluster's placement, routes and jitter, on the flow model.
-  IterationFigures simulate(ThreadPool& pool, const LayoutSettings& layout,
+  IterationFigures simulate(TaskPool& pool, const LayoutSettings& layout,
                             const ConstantValues& constants = {}) const;
 
  private:

@@ -1,4 +1,4 @@
-#include "tuning/thread_pool.hpp"
+#include "tuning/task_pool.hpp"
 
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
@@ -9,20 +9,20 @@
 
 namespace trainyard {
 
-struct ThreadPool::Arena : tbb::task_arena {
+struct TaskPool::Arena : tbb::task_arena {
   using task_arena::task_arena;
 };
 
 // A thread of the arena sleeps while the runtime simulates for it, so together they keep to `threads`.
-ThreadPool::ThreadPool(uint32_t threads, const std::atomic<bool>& stop, Watcher watcher)
+TaskPool::TaskPool(uint32_t threads, const std::atomic<bool>& stop, Watcher watcher)
     : arena_(std::make_unique<Arena>(static_cast<int>(std::min(threads, usable_cores())))),
       runtime_(std::min(threads, usable_cores())),
       stop_(stop),
       watcher_(std::move(watcher)) {}
 
-ThreadPool::~ThreadPool() = default;
+TaskPool::~TaskPool() = default;
 
-void ThreadPool::for_each(size_t count, const Task& task) {
+void TaskPool::for_each(size_t count, const Task& task) {
   arena_->execute([&] {
     tbb::parallel_for(
         size_t{0}, count,
@@ -36,7 +36,7 @@ void ThreadPool::for_each(size_t count, const Task& task) {
   if (stop_) throw Interrupted();
 }
 
-void ThreadPool::for_each(const std::string& step, size_t count, const Task& task) {
+void TaskPool::for_each(const std::string& step, size_t count, const Task& task) {
   std::mutex mutex;
   size_t done = 0;
   watcher_(step, done, count);
@@ -47,7 +47,7 @@ void ThreadPool::for_each(const std::string& step, size_t count, const Task& tas
   });
 }
 
-Outcome ThreadPool::simulate(const Scenario& scenario) {
+Outcome TaskPool::simulate(const Scenario& scenario) {
   return trainyard::simulate(runtime_, scenario, {.stop = &stop_});
 }
 

@@ -10,15 +10,15 @@
 namespace trainyard {
 
 /// The threads that a search or a fit runs on.
-class ThreadPool {
+class TaskPool {
  public:
   using Task = std::function<void(size_t index)>;
   /// Is told of a step's progress, by one thread at a time. A step begins with 0 done.
   using Watcher = std::function<void(const std::string& step, size_t done, size_t count)>;
 
   /// Once `stop` is true, its work throws Interrupted.
-  ThreadPool(uint32_t threads, const std::atomic<bool>& stop, Watcher watcher);
-  ~ThreadPool();
+  TaskPool(uint32_t threads, const std::atomic<bool>& stop, Watcher watcher);
+  ~TaskPool();
 
   /// Runs `task` for each index below `count`, in any order. A task may call this too.
   void for_each(size_t count, const Task& task);
