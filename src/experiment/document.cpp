@@ -124,6 +124,10 @@ Value load_document(const std::string& path, InputFiles& files, const Place& nam
   return with_override(document, "name", Value::leaf(Value::Kind::text, fs::path(path).stem(), top), top);
 }
 
+bool is_in_preset(const Place& place) {
+  return place.file.starts_with("preset ");
+}
+
 Value with_override(const Value& document, std::string_view key, const Value& value, const Origin& origin) {
   if (key.empty() || key.ends_with('.') || std::count(key.begin(), key.end(), '.') >= int{limits::yaml_depth})
     throw InputError(origin.place(),

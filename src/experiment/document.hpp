@@ -13,6 +13,9 @@ namespace trainyard {
 /// The file at `path`, laid over all that it extends. Its `name` defaults to the file's stem.
 Value load_document(const std::string& path, InputFiles& files, const Place& named_at = {});
 
+/// Whether `place` is in a built-in preset, and so was not written by the user.
+bool is_in_preset(const Place& place);
+
 /// `document` with `value` laid over `key`, such as "cluster.link.bandwidth". An item of a list goes by its
 /// `name` or its position from 0. Errors about the key name `origin`.
 Value with_override(const Value& document, std::string_view key, const Value& value, const Origin& origin);

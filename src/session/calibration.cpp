@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "experiment/document.hpp"
 #include "experiment/schema.hpp"
 #include "experiment/wording.hpp"
 #include "experiment/yaml.hpp"
@@ -69,7 +70,7 @@ Calibration read_calibration(const std::string& path, const Field& named_at, Inp
 bool is_overruled(const Constant& constant, double fitted, const Experiment& experiment) {
   if (constant.key == nullptr) return false;
   const Field written = experiment.written[constant.key];
-  if (!written.given() || written.place().file.starts_with("preset ")) return false;
+  if (!written.given() || is_in_preset(written.place())) return false;
   return std::abs(read_constant(constant, written) - fitted) > 1e-9 * fitted;
 }
 

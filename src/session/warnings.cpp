@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "experiment/document.hpp"
 #include "experiment/wording.hpp"
 
 namespace trainyard {
@@ -42,7 +43,7 @@ std::optional<Place> written_by_user(const Value& value) {
   for (const Value::Entry& entry : value.entries())
     if (auto place = written_by_user(entry.value)) return place;
   const Place place = value.origin().place();
-  if (value.is_map() || value.is_nothing() || place.file.starts_with("preset ")) return {};
+  if (value.is_map() || value.is_nothing() || is_in_preset(place)) return {};
   return place;
 }
 

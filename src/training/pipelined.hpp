@@ -12,8 +12,7 @@ class Pipelined {
   virtual ~Pipelined() = default;
 
   /// The pipeline stage of each process, by rank. It never falls as the rank rises.
-  virtual std::vector<uint32_t> stages(const Allocation& allocation,
-                                       const ClusterSettings& cluster) const = 0;
+  virtual std::vector<uint32_t> stages(const Allocation& allocation) const = 0;
 
   /// The GPUs of a tensor group.
   virtual uint64_t tensor_width() const { return 1; }

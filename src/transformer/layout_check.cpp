@@ -7,6 +7,7 @@
 #include <cmath>
 #include <optional>
 
+#include "core/divisors.hpp"
 #include "transformer/memory.hpp"
 
 namespace trainyard {
@@ -59,8 +60,8 @@ std::string changes(const Layout& from, const Layout& to) {
 /// `also`, and the divisors of `whole` up to `most`.
 std::vector<uint64_t> divisors(uint64_t whole, uint64_t most, uint64_t also = 1) {
   std::vector<uint64_t> found = {also};
-  for (uint64_t divisor = 1; divisor <= std::min(whole, most); ++divisor)
-    if (whole % divisor == 0 && divisor != also) found.push_back(divisor);
+  for (const uint64_t divisor : divisors_of(whole))
+    if (divisor <= most && divisor != also) found.push_back(divisor);
   return found;
 }
 

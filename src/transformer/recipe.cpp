@@ -59,8 +59,7 @@ class TransformerRecipe final : public Recipe, public Pipelined {
 
   RecipeFacts facts() const override { return facts_; }
 
-  std::vector<uint32_t> stages(const Allocation& allocation,
-                               const ClusterSettings& /*cluster*/) const override {
+  std::vector<uint32_t> stages(const Allocation& allocation) const override {
     std::vector<uint32_t> stages;
     uint32_t stage = 0;
     for (const std::vector<ProcessGpus>& processes : processes_by_stage(playbook_->layout, allocation))

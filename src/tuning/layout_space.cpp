@@ -3,22 +3,11 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/divisors.hpp"
 #include "transformer/job_setup.hpp"
 
 namespace trainyard {
 namespace {
-
-/// In rising order.
-std::vector<uint64_t> divisors_of(uint64_t whole) {
-  std::vector<uint64_t> found;
-  for (uint64_t divisor = 1; divisor * divisor <= whole; ++divisor) {
-    if (whole % divisor != 0) continue;
-    found.push_back(divisor);
-    if (divisor * divisor != whole) found.push_back(whole / divisor);
-  }
-  std::ranges::sort(found);
-  return found;
-}
 
 /// For each length of a chunk, the count that cuts the model most evenly, with the embedding and the head
 /// taken as layers or not.

@@ -23,8 +23,7 @@ void check_gpu(const Experiment& experiment) {
   if (!own && written.value().is_map() && !written["name"].given())
     written.refuse(
         "these figures do not say which GPU they change; add its name, as in {name: h100, ...}, or give your "
-        "own "
-        "GPU's tflops, memory and memory_bandwidth");
+        "own GPU's tflops, memory and memory_bandwidth");
   if (!own && std::find(gpus.begin(), gpus.end(), gpu.name) == gpus.end())
     written.refuse(unknown_choice("GPU", gpu.name, gpus) +
                    ", or give your own GPU's tflops, memory and memory_bandwidth");

@@ -15,8 +15,8 @@ bool EventLog::listed(RankId rank_in_group) const {
 
 std::vector<RankId> EventLog::ranks_in_group(const Job& job, const Allocation& allocation) const {
   const auto* pipelined = dynamic_cast<const Pipelined*>(job.recipe.get());
-  std::vector<uint32_t> stages = pipelined ? pipelined->stages(allocation, scenario_.settings.cluster)
-                                           : std::vector<uint32_t>(allocation.size());
+  std::vector<uint32_t> stages =
+      pipelined ? pipelined->stages(allocation) : std::vector<uint32_t>(allocation.size());
   if (settings_.parallel_mode == ParallelMode::pipeline) return stages;
 
   const uint64_t stage_gpus = job.gpus / (stages.back() + 1);
